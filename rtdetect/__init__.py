@@ -1,0 +1,1 @@
+"""Real-time activity detection from silhouettes."""

@@ -1,0 +1,1 @@
+"""From pictures to one scaled silhouette per person."""

@@ -1,0 +1,1 @@
+"""From silhouettes to one descriptor per frame."""

@@ -1,0 +1,1 @@
+"""From descriptors to detections. Nothing here has a clock, a socket or a thread."""

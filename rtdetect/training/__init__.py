@@ -1,0 +1,1 @@
+"""Rendered bodies, and the models fitted to them."""
