@@ -1,0 +1,149 @@
+"""Where the body and its motion lie about the centroid, which LBP histograms leave out."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from rtdetect.features.templates import Templates
+from rtdetect.silhouette import Box, Mask
+
+CELL_PX = 6
+COLUMNS, ROWS, ROWS_ABOVE = 16, 18, 10
+REACH_PX = 48.0
+TRUNK_WIDTH_PX = 7  # a row with this much in one run is head or trunk, not an arm
+LAGS = (1, 4, 12)  # frames
+# Landmarks, in this order: left, right, centre x; top, top of the trunk, centre y, bottom.
+LANDMARKS, ACROSS_LANDMARKS = 7, 3
+
+_SHAPES = {
+    "body": (ROWS, COLUMNS),
+    "motion": (ROWS // 2, COLUMNS // 2),
+    "row_reach": (ROWS, 2),
+    "column_reach": (2, COLUMNS),
+    "landmarks": (1 + len(LAGS), LANDMARKS),
+    "cut": (4,),
+    "areas": (2,),
+}
+SIZE = sum(int(np.prod(shape)) for shape in _SHAPES.values())
+
+
+def _parts(vector: NDArray[np.generic]) -> dict[str, NDArray[np.generic]]:
+    ends = np.cumsum([np.prod(shape) for shape in _SHAPES.values()])
+    pieces = np.split(vector, ends[:-1])
+    return {name: p.reshape(shape) for (name, shape), p in zip(_SHAPES.items(), pieces, strict=True)}
+
+
+def mirror_order() -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The indices, and then the signs, that give the extent of the mirrored body."""
+    order, signs = np.arange(SIZE), np.ones(SIZE, np.float32)
+    parts = _parts(order)
+    for name in ("body", "motion", "row_reach", "column_reach"):
+        parts[name][:] = parts[name][:, ::-1].copy()
+    parts["landmarks"][:, [0, 1]] = parts["landmarks"][:, [1, 0]]
+    parts["cut"][[0, 2]] = parts["cut"][[2, 0]]
+    _parts(signs)["landmarks"][:, :ACROSS_LANDMARKS] = -1
+    return order, signs
+
+
+class Extent:
+    """Writes one person's extent, and its recent change, into `out` at each update."""
+
+    def __init__(self, out: NDArray[np.float32]) -> None:
+        self._out = out
+        self._parts = _parts(out)
+        self._grids = tuple(self._parts.values())[:4]
+        # In source pixels, newest first, so that a change of scale does not disturb it.
+        self._history = np.full((max(LAGS) + 1, LANDMARKS), np.nan)
+
+    def update(self, templates: Templates, cut: tuple[bool, ...]) -> tuple[int, int]:
+        """Return the centroid: the canvas's first column and row past it."""
+        self._out[:] = 0
+        self._parts["cut"][:] = cut
+        landmarks = _landmarks(templates.silhouette, templates.bounds)
+        centroid = (round(landmarks[2]), round(landmarks[5]))
+        _pool(
+            templates.silhouette, templates.mhi, templates.tau, templates.bounds, centroid,
+            *self._grids, self._parts["areas"],
+        )  # fmt: skip
+        _follow(landmarks, templates.origin, templates.scale, self._history, self._parts["landmarks"])
+        return centroid
+
+
+@njit(cache=True, nogil=True)
+def _landmarks(silhouette: Mask, bounds: Box) -> NDArray[np.float64]:
+    x0, y0, x1, y1 = bounds
+    left, right, top, trunk_top, bottom = x1, x0, y1, y1, y0
+    area = sum_x = sum_y = 0
+    for y in range(y0, y1):
+        line, run = silhouette[y, x0:x1], 0
+        for column in range(line.size):
+            if not line[column]:
+                run = 0
+                continue
+            x, run = x0 + column, run + 1
+            area, sum_x, sum_y = area + 1, sum_x + x, sum_y + y
+            left, right, top, bottom = min(left, x), max(right, x + 1), min(top, y), y + 1
+            if run == TRUNK_WIDTH_PX:
+                trunk_top = min(trunk_top, y)
+    centre_x, centre_y = sum_x / max(area, 1) + 0.5, sum_y / max(area, 1) + 0.5
+    return np.array([left, right, centre_x, top, min(trunk_top, centre_y), centre_y, bottom])
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pool(
+    silhouette: Mask,
+    mhi: Mask,
+    tau: int,
+    bounds: Box,
+    centroid: tuple[int, int],
+    body: NDArray[np.float32],
+    motion: NDArray[np.float32],
+    row_reach: NDArray[np.float32],
+    column_reach: NDArray[np.float32],
+    areas: NDArray[np.float32],
+) -> None:
+    """Sum the silhouette and the MHI over cells; the outer cells take whatever lies beyond."""
+    x0, y0, x1, y1 = bounds
+    centre_x, centre_y = centroid
+    width = x1 - x0
+    filled, moved = np.zeros((ROWS, width), np.int32), np.zeros((ROWS, width), np.int32)
+    for y in range(y0, y1):
+        row = min(max((y - centre_y) // CELL_PX + ROWS_ABOVE, 0), ROWS - 1)
+        line, history = silhouette[y, x0:x1], mhi[y, x0:x1]
+        for i in range(width):
+            filled[row, i] += line[i]
+            moved[row, i] += history[i]
+    for i in range(width):
+        across = x0 + i + 0.5 - centre_x
+        column = min(max((x0 + i - centre_x) // CELL_PX + COLUMNS // 2, 0), COLUMNS - 1)
+        for row in range(ROWS):
+            motion[row // 2, column // 2] += moved[row, i] * np.float32(1 / (tau * 4 * CELL_PX**2))
+            if filled[row, i]:
+                body[row, column] += filled[row, i] * np.float32(1 / CELL_PX**2)
+                row_reach[row, 0] = max(row_reach[row, 0], 0.25 - across / REACH_PX)
+                row_reach[row, 1] = max(row_reach[row, 1], 0.25 + across / REACH_PX)
+                depth = filled[row, i] / CELL_PX
+                column_reach[0, column] = max(column_reach[0, column], (ROWS - 1 - row + depth) / ROWS)
+                column_reach[1, column] = max(column_reach[1, column], (row + depth) / ROWS)
+    areas[0], areas[1] = np.sqrt(body.sum()) / 5, np.sqrt(motion.sum())
+    motion[:] = np.sqrt(motion)
+
+
+@njit(cache=True, nogil=True)
+def _follow(
+    landmarks: NDArray[np.float64],
+    origin: tuple[int, int],
+    scale: float,
+    history: NDArray[np.float64],
+    out: NDArray[np.float32],
+) -> None:
+    for i in range(LANDMARKS):
+        across = i < ACROSS_LANDMARKS
+        place = (landmarks[i] + (origin[0] if across else origin[1])) / scale
+        for age in range(len(history) - 1, 0, -1):
+            history[age, i] = place if np.isnan(history[0, i]) else history[age - 1, i]
+        history[0, i] = place
+        out[0, i] = (landmarks[i] - landmarks[2 if across else 5]) / REACH_PX
+        for row, lag in enumerate(LAGS):
+            change_px = (place - history[lag, i]) * scale
+            out[1 + row, i] = np.tanh(change_px / (8 * np.sqrt(lag)))
