@@ -1,0 +1,115 @@
+"""Decides which pieces of a mask make up one body."""
+
+import math
+from dataclasses import dataclass
+
+from rtdetect.capture.pieces import Pieces
+
+MIN_PIECE_PX = 3
+MAX_PIECES = 96
+# Shares of the picture's shorter side. Anything smaller is too coarse to recognise.
+MIN_BODY_LENGTH = 0.1
+MIN_BODY_ROOT_AREA = 0.04
+# Shares of the body's area.
+SPECK_AREA = 0.004
+PEER_AREA = 0.25
+# Shares of the body's length.
+LIMB_GAP = 0.2
+PEER_HEIGHT = 0.5
+
+
+@dataclass(slots=True)
+class Body:
+    """Some pieces and their bounds; right and bottom are exclusive."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    area: int
+    pieces: list[int]
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def length(self) -> int:
+        return max(self.right - self.left, self.bottom - self.top)
+
+    @property
+    def centre_x(self) -> float:
+        return (self.left + self.right) / 2
+
+    def shared_width(self, other: "Body") -> int:
+        """Negative for a gap."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
+    def shared_height(self, other: "Body") -> int:
+        return min(self.bottom, other.bottom) - max(self.top, other.top)
+
+    def gap(self, other: "Body") -> float:
+        return math.hypot(min(self.shared_width(other), 0), min(self.shared_height(other), 0))
+
+    def covered_by(self, other: "Body") -> float:
+        """The share of these bounds that lies within the other's."""
+        shared = max(self.shared_width(other), 0) * max(self.shared_height(other), 0)
+        return shared / (self.width * self.height)
+
+    def absorb(self, other: "Body") -> None:
+        self.left, self.top = min(self.left, other.left), min(self.top, other.top)
+        self.right, self.bottom = max(self.right, other.right), max(self.bottom, other.bottom)
+        self.area += other.area
+        self.pieces += other.pieces
+
+
+def find_bodies(pieces: Pieces, shorter_side_px: int, known: list[Body]) -> list[Body]:
+    """Return the bodies, largest first. Those `known` from before are not taken for limbs."""
+    parts = [
+        Body(left, top, right, bottom, area, [index])
+        for index, (left, top, right, bottom, area) in enumerate(pieces.extents.tolist())
+        if area >= MIN_PIECE_PX
+    ]
+    bodies = _join(parts, known)
+    if len(bodies) > 1:
+        bodies = _join(bodies, known)  # a body that has grown reaches further
+    return [
+        body
+        for body in bodies
+        if body.length >= MIN_BODY_LENGTH * shorter_side_px
+        and body.area >= (MIN_BODY_ROOT_AREA * shorter_side_px) ** 2
+    ]
+
+
+def _join(parts: list[Body], known: list[Body]) -> list[Body]:
+    bodies: list[Body] = []
+    for part in sorted(parts, key=lambda part: -part.area)[:MAX_PIECES]:
+        owners = [body for body in bodies if _belongs(part, body, known)]
+        if not owners:
+            bodies.append(part)
+            continue
+        owner = min(owners, key=lambda body: (body.gap(part), abs(body.centre_x - part.centre_x)))
+        if part.area >= SPECK_AREA * owner.area:
+            owner.absorb(part)
+    return sorted(bodies, key=lambda body: -body.area)
+
+
+def _belongs(part: Body, body: Body, known: list[Body]) -> bool:
+    if body.gap(part) > LIMB_GAP * (body.length + part.length / 2):
+        return False
+    if any(_is_same(part, other) and not _is_same(body, other) for other in known):
+        return False
+    beside = body.shared_width(part) < min(part.width, body.width) / 2
+    is_peer = part.area >= PEER_AREA * body.area and part.height >= PEER_HEIGHT * body.height
+    if beside and is_peer:
+        # Unless one body has split down the middle.
+        return any(min(part.covered_by(other), body.covered_by(other)) > 0.8 for other in known)
+    return True
+
+
+def _is_same(body: Body, other: Body) -> bool:
+    return min(body.covered_by(other), other.covered_by(body)) > 0.5
