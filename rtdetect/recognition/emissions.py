@@ -1,0 +1,155 @@
+"""How likely each HMM state is, given the descriptors. One object follows one person."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from rtdetect.errors import InputError
+from rtdetect.features.descriptor import lbp_for, mirror_order
+from rtdetect.recognition.model_file import ModelSet, twins
+
+Vector = NDArray[np.float32]
+
+DILATIONS = (1, 2, 4, 8, 16)  # frames between the taps of each layer: four seconds in all
+TAPS = 3
+INTERSECTION_POWER = 40  # intersections lie close together, and need spreading
+
+
+class Emission(Protocol):
+    def __call__(self, descriptor: Vector) -> Vector:
+        """Probabilities of "no activity" and of each state, `lookahead` frames ago."""
+
+
+def mirrored_outputs(models: ModelSet) -> NDArray[np.int64]:
+    states = np.arange(1, models.outputs).reshape(len(models.hmms), -1)
+    return np.concatenate([[0], states[twins(models.hmms)].ravel()])
+
+
+@cache
+def _mirrors(models: ModelSet) -> tuple[NDArray[np.int64], Vector, NDArray[np.int64]]:
+    return (*mirror_order(models.features), mirrored_outputs(models))
+
+
+def _require_shapes(models: ModelSet, shapes: dict[str, tuple[int, ...]]) -> None:
+    """The kernels check no bounds."""
+    for name, shape in shapes.items():
+        found = models.weights.get(name)
+        if found is None or found.shape != shape:
+            raise InputError(
+                f"The model file's `{name}` should have shape {shape}. Rebuild the file."
+            )
+
+
+class HistogramIntersection:
+    """The paper's emission, with several histograms a state."""
+
+    def __init__(self, models: ModelSet) -> None:
+        self._bins = lbp_for(models.features).size
+        each = np.shape(models.weights.get("histograms", ()))[1:2]
+        _require_shapes(
+            models, {"histograms": (models.outputs, *each, self._bins), "prior": (models.outputs,)}
+        )
+        self._histograms, self._prior = models.weights["histograms"], models.weights["prior"]
+
+    def __call__(self, descriptor: Vector) -> Vector:
+        similarity = intersection(descriptor[: self._bins] ** 2, self._histograms).max(axis=1)
+        weighted: Vector = self._prior * (similarity / similarity.max()) ** INTERSECTION_POWER
+        return weighted / weighted.sum()
+
+
+def intersection(observed: Vector, histograms: Vector) -> Vector:
+    """Equation 6."""
+    return np.asarray(np.minimum(observed, histograms).sum(axis=-1))
+
+
+class TimeDelayNetwork:
+    """A small network over the recent descriptors.
+
+    It judges the person and their mirror image together, which makes each twin exactly its
+    partner's mirror image. Each weight matrix has its bias as the last row.
+    """
+
+    def __init__(self, models: ModelSet) -> None:
+        self._mirrors = _mirrors(models)
+        width = np.shape(models.weights.get("input", ()))[-1]
+        shapes = {
+            "input": (len(self._mirrors[0]) + 1, width),
+            "layers": (len(DILATIONS), TAPS * width + 1, width),
+            "output": (width + 1, models.outputs),
+        }
+        _require_shapes(models, shapes)
+        self._weights = tuple(models.weights[name] for name in shapes)
+        self._past = np.zeros(
+            (len(DILATIONS), (TAPS - 1) * max(DILATIONS) + 1, 2, width), np.float32
+        )
+        self._frame = -1
+
+    def __call__(self, descriptor: Vector) -> Vector:
+        self._frame += 1
+        return _network(descriptor, *self._mirrors, *self._weights, self._past, self._frame)
+
+
+EMISSIONS: dict[str, Callable[[ModelSet], Emission]] = {
+    "intersection": HistogramIntersection,
+    "network": TimeDelayNetwork,
+}
+
+
+def new_emission(models: ModelSet) -> Emission:
+    if models.emission not in EMISSIONS:
+        raise InputError(
+            f"The model file's emission, {models.emission!r}, is unknown. Upgrade rtdetect."
+        )
+    return EMISSIONS[models.emission](models)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _affine(pair: Vector, weights: Vector) -> Vector:
+    """Two rows at once, since reading the weights is the cost; inputs of zero are skipped."""
+    result = np.empty((2, weights.shape[1]), np.float32)
+    first, second = result[0], result[1]
+    first[:] = weights[-1]
+    second[:] = weights[-1]
+    for i in range(pair.shape[1]):
+        a, b, row = pair[0, i], pair[1, i], weights[i]
+        if a != 0 or b != 0:
+            for j in range(row.size):
+                first[j] += a * row[j]
+                second[j] += b * row[j]
+    return result
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _network(
+    descriptor: Vector,
+    order: NDArray[np.int64],
+    signs: Vector,
+    output_order: NDArray[np.int64],
+    input_weights: Vector,
+    layers: Vector,
+    output_weights: Vector,
+    past: Vector,
+    frame: int,
+) -> Vector:
+    pair = np.empty((2, descriptor.size), np.float32)
+    for i in range(descriptor.size):
+        pair[0, i], pair[1, i] = descriptor[i], descriptor[order[i]] * signs[i]
+    hidden = np.maximum(_affine(pair, input_weights), np.float32(0))
+    width, kept = hidden.shape[1], past.shape[1]
+    taps = np.empty((2, TAPS * width), np.float32)
+    for layer, dilation in enumerate(DILATIONS):
+        past[layer, frame % kept] = hidden
+        for tap in range(TAPS):
+            earlier = past[layer, (frame - tap * dilation) % kept]
+            for view in range(2):
+                for i in range(width):
+                    taps[view, tap * width + i] = earlier[view, i]
+        hidden += np.maximum(_affine(taps, layers[layer]), np.float32(0))
+    logits = _affine(hidden, output_weights)
+    mean = (logits[0] + logits[1][output_order]) * np.float32(0.5)
+    odds = np.exp(mean - mean.max())
+    return odds / odds.sum()

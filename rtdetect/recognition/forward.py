@@ -1,0 +1,55 @@
+"""The forward algorithm for every HMM over every recent window, one frame at a time."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from rtdetect.recognition.model_file import Hmm
+
+Floats = NDArray[np.float64]
+
+
+class SlidingForward:
+    """Keeps one forward pass per window start. All of them share each frame's emissions.
+
+    Values are plain products, so a window's emissions must multiply to within 1e300 of 1.
+    """
+
+    def __init__(self, hmms: tuple[Hmm, ...], longest: int) -> None:
+        self._parameters = tuple(
+            np.array([getattr(hmm, name) for hmm in hmms], np.float64)
+            for name in ("initial", "transitions", "final")
+        )
+        self._alpha = np.zeros((len(hmms), hmms[0].states, longest))
+        self._likelihoods = np.zeros((len(hmms), longest))
+
+    def advance(self, emissions: Floats) -> Floats:
+        """From (hmm, state) emissions to (hmm, length - 1) likelihoods of windows ending now."""
+        _advance(self._alpha, emissions, *self._parameters, self._likelihoods)
+        return self._likelihoods
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _advance(
+    alpha: Floats,
+    emissions: Floats,
+    initial: Floats,
+    transitions: Floats,
+    final: Floats,
+    likelihoods: Floats,
+) -> None:
+    hmms, states, longest = alpha.shape
+    for hmm in range(hmms):
+        before = alpha[hmm].copy()
+        likelihoods[hmm] = 0
+        for state in range(states):
+            now = alpha[hmm, state]
+            now[:] = 0
+            now[0] = initial[hmm, state] * emissions[hmm, state]
+            longer = now[1:]
+            for source in range(states):
+                step = transitions[hmm, source, state] * emissions[hmm, state]
+                for i in range(longest - 1):
+                    longer[i] += step * before[source, i]
+            for i in range(longest):
+                likelihoods[hmm, i] += final[hmm, state] * now[i]

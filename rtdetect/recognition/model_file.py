@@ -1,0 +1,119 @@
+"""The model file: a zip of plain arrays and one JSON header. Nothing in it is executed."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtdetect.activities import SIDES, Side
+from rtdetect.errors import InputError
+from rtdetect.features.settings import FeatureSettings
+
+FORMAT_VERSION = 1
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the folder inside the package; a checkout, beside it.
+_FOLDER = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
+SHIPPED_MODELS = _FOLDER / "activities.npz"
+
+Weights = dict[str, NDArray[np.float32]]
+
+
+@dataclass(frozen=True)
+class Hmm:
+    activity: str
+    side: Side | None
+    cyclic: bool  # its states are the phases of a movement that repeats
+    initial: list[float]
+    transitions: list[list[float]]  # from, to
+    final: list[float]  # how well each state can end the movement
+
+    def __post_init__(self) -> None:
+        shapes = (np.shape(self.final), np.shape(self.transitions))
+        if shapes != ((self.states,), (self.states,) * 2) or self.side not in (*SIDES, None):
+            raise ValueError(f"the HMM for {self.activity} is malformed")
+
+    @property
+    def name(self) -> str:
+        return f"{self.activity}_{self.side}" if self.side else self.activity
+
+    @property
+    def states(self) -> int:
+        return len(self.initial)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSet:
+    """HMMs, and the emission that covers "no activity" and then each HMM's states in turn."""
+
+    features: FeatureSettings
+    hmms: tuple[Hmm, ...]
+    emission: str
+    lookahead: int  # frames that the emission sees past the one that it judges
+    weights: Weights
+
+    def __post_init__(self) -> None:
+        if len({hmm.states for hmm in self.hmms}) != 1:
+            raise ValueError("its HMMs must all have the same number of states")
+
+    @property
+    def outputs(self) -> int:
+        return 1 + sum(hmm.states for hmm in self.hmms)
+
+
+def twins(hmms: tuple[Hmm, ...]) -> list[int]:
+    """The index of each HMM's mirror image: its own, if it has no other."""
+    place = {(hmm.activity, hmm.side): index for index, hmm in enumerate(hmms)}
+    other = {"left": "right", "right": "left", None: None}
+    return [place.get((hmm.activity, other[hmm.side]), index) for index, hmm in enumerate(hmms)]  # type: ignore[arg-type]
+
+
+def save_models(models: ModelSet, path: Path) -> None:
+    header = {
+        "version": FORMAT_VERSION,
+        "features": asdict(models.features),
+        "hmms": [asdict(hmm) for hmm in models.hmms],
+        "emission": models.emission,
+        "lookahead": models.lookahead,
+    }
+    arrays: dict[str, Any] = {name: w.astype(np.float16) for name, w in models.weights.items()}
+    unfinished = path.with_name(f"{path.name}.part")
+    with unfinished.open("wb") as file:
+        np.savez_compressed(file, header=np.array(json.dumps(header)), **arrays)
+    unfinished.replace(path)
+
+
+def load_models(path: Path | None = None) -> ModelSet:
+    """Read a model file, by default the shipped one."""
+    path = path or SHIPPED_MODELS
+    try:
+        with zipfile.ZipFile(path) as archive:
+            arrays = {
+                Path(name).stem: np.lib.format.read_array(archive.open(name), allow_pickle=False)
+                for name in archive.namelist()
+            }
+        header = json.loads(str(arrays.pop("header")))
+        if header["version"] != FORMAT_VERSION:
+            raise InputError(
+                f"{path} is a version {header['version']} model file, and this rtdetect reads "
+                f"version {FORMAT_VERSION}. Upgrade rtdetect."
+            )
+        return ModelSet(
+            features=FeatureSettings(**header["features"]),
+            hmms=tuple(Hmm(**hmm) for hmm in header["hmms"]),
+            emission=header["emission"],
+            lookahead=header["lookahead"],
+            weights={name: np.ascontiguousarray(w, np.float32) for name, w in arrays.items()},
+        )
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the models in {path}: {error.strerror}. Check the path."
+        ) from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is not a usable model file ({error}). Name another, or use the shipped models."
+        ) from error

@@ -1,0 +1,145 @@
+"""Turns one source's silhouettes into detections."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from rtdetect.detection import Detection
+from rtdetect.features.descriptor import Describer
+from rtdetect.recognition.emissions import new_emission
+from rtdetect.recognition.model_file import ModelSet
+from rtdetect.recognition.spotter import Report, Spotter
+from rtdetect.silhouette import Mask, Silhouette, SilhouetteFrame
+
+# After a longer absence a person starts afresh, so that a gap never looks like a movement.
+LONGEST_GAP_S = 0.45
+# The score that an event needs, at sensitivity 0, 0.5 and 1.
+THRESHOLDS = (0.97, 0.6, 0.25)
+
+
+@dataclass(frozen=True)
+class TrackView:
+    """One person's templates, as 0 to 255 pictures, and each HMM's current probability."""
+
+    track: int
+    silhouette: Mask
+    mhi: Mask
+    mei: Mask
+    scores: tuple[float, ...]
+
+
+class _Person:
+    def __init__(self, models: ModelSet, silhouette: Silhouette, numbers: Iterator[int]) -> None:
+        self.describer = Describer(models.features)
+        self.spotter = Spotter(models.hmms)
+        self.silhouette = silhouette
+        self.seen_s = 0.0
+        self._emission = new_emission(models)
+        self._lookahead = models.lookahead
+        self._unjudged_s: deque[float] = deque()
+        self._numbers = numbers
+        self._number = 0
+
+    def update(self, silhouette: Silhouette, time_s: float, threshold: float) -> list[Report]:
+        self.silhouette, self.seen_s = silhouette, time_s
+        probabilities = self._emission(self.describer.update(silhouette))
+        self._unjudged_s.append(time_s)
+        if len(self._unjudged_s) <= self._lookahead:
+            return []
+        return self.spotter.update(probabilities, self._unjudged_s.popleft(), threshold)
+
+    def flush(self, threshold: float) -> list[Report]:
+        """Hold the last pose for long enough to judge the last frames."""
+        reports = []
+        for _ in range(self._lookahead):
+            reports += self.update(self.silhouette, self.seen_s, threshold)
+        return reports + self.spotter.flush(threshold)
+
+    def detections(self, reports: list[Report], known_s: float) -> Iterator[Detection]:
+        for phase, seen in reports:
+            if phase == "start":
+                self._number = next(self._numbers)
+            yield Detection(
+                number=self._number,
+                phase=phase,
+                track=self.silhouette.track,
+                activity=seen.activity,
+                side=seen.side,
+                start=seen.start,
+                end=seen.end,
+                time=known_s,
+                repetitions=seen.repetitions,
+                score=seen.score,
+                box=self.silhouette.box,
+            )
+
+
+class Recogniser:
+    """Holds one small state per person in view."""
+
+    def __init__(self, models: ModelSet, *, sensitivity: float = 0.5) -> None:
+        self.sensitivity = sensitivity
+        self._models = models
+        self._people: dict[int, _Person] = {}
+        self._numbers = count(1)
+        self._known_s = 0.0
+
+    @property
+    def sensitivity(self) -> float:
+        """From 0, for the fewest false events, to 1, for the fewest misses."""
+        return self._sensitivity
+
+    @sensitivity.setter
+    def sensitivity(self, value: float) -> None:
+        if not 0 <= value <= 1:
+            raise ValueError(f"sensitivity must be from 0 to 1, not {value}")
+        self._sensitivity = value
+        self._threshold = float(np.interp(value, (0, 0.5, 1), THRESHOLDS))
+
+    def update(self, frame: SilhouetteFrame) -> list[Detection]:
+        """Advance by one frame and return the detections that it settles."""
+        self._known_s = max(self._known_s, frame.known_s, frame.time_s)
+        gone = [
+            t for t, person in self._people.items() if frame.time_s - person.seen_s > LONGEST_GAP_S
+        ]
+        detections = self._end(gone)
+        for silhouette in frame.people:
+            person = self._people.get(silhouette.track)
+            if person is None:
+                person = self._people[silhouette.track] = _Person(
+                    self._models, silhouette, self._numbers
+                )
+            reports = person.update(silhouette, frame.time_s, self._threshold)
+            detections += person.detections(reports, self._known_s)
+        return detections
+
+    def flush(self) -> list[Detection]:
+        """End everyone's movements, as when the source stops."""
+        return self._end(list(self._people))
+
+    def inspect(self) -> list[TrackView]:
+        views = []
+        for track, person in self._people.items():
+            templates = person.describer.templates
+            scores = person.spotter.evidence.states(1)[0].sum(axis=1)
+            mhi = templates.mhi * np.uint8(255 // templates.tau)
+            silhouette, mei = templates.silhouette * np.uint8(255), templates.mei * np.uint8(255)
+            views.append(TrackView(track, silhouette, mhi, mei, tuple(scores.tolist())))
+        return views
+
+    def _end(self, tracks: list[int]) -> list[Detection]:
+        detections: list[Detection] = []
+        for person in map(self._people.pop, tracks):
+            detections += person.detections(person.flush(self._threshold), self._known_s)
+        return detections
+
+
+def warm_up(models: ModelSet) -> None:
+    """Compile or load the kernels, so that the first frame does not wait for them."""
+    block = Silhouette(1, np.ones((60, 15), np.uint8), (0, 0), 1.0, (0, 0, 15, 60), (False,) * 4)
+    recogniser = Recogniser(models)
+    recogniser.update(SilhouetteFrame(0.0, 0.0, (block,)))
+    recogniser.flush()

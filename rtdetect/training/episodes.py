@@ -1,0 +1,83 @@
+"""The mix of motions and framings that the shipped models learn from."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rtdetect.training import scripts
+from rtdetect.training.arm_acts import EVERYDAY_ARMS, HAND_ACTIVITIES
+from rtdetect.training.body_acts import BODY_ACTIVITIES, EVERYDAY_BODY, sway
+from rtdetect.training.camera import Framing
+from rtdetect.training.mocap import Takes
+from rtdetect.training.motion import Motion, joined, with_arms
+
+SECONDS = 9.0
+ARM_ACTS = HAND_ACTIVITIES * 2 + EVERYDAY_ARMS
+FRAMINGS: tuple[Framing, ...] = ("whole", "thighs_up", "chest_up")
+# The chance of each framing.
+FULL_LENGTH, ANY, CLOSE = (0.88, 0.11, 0.01), (0.6, 0.3, 0.1), (0.3, 0.1, 0.6)
+
+
+class Director:
+    """Composes random episodes from scripted acts and recorded takes."""
+
+    def __init__(self, rng: np.random.Generator, takes: Takes) -> None:
+        self._rng = rng
+        self._takes = takes
+
+    def episode(self) -> tuple[Motion, Framing]:
+        rng = self._rng
+        recipes: tuple[tuple[float, Callable[[], Motion], tuple[float, ...]], ...] = (
+            (22, lambda: scripts.standing(rng, SECONDS, (*ARM_ACTS, sway)), ANY),
+            (18, lambda: scripts.standing(rng, SECONDS, BODY_ACTIVITIES), FULL_LENGTH),
+            (6, lambda: scripts.standing(rng, SECONDS, BODY_ACTIVITIES + ARM_ACTS), FULL_LENGTH),
+            (6, lambda: scripts.standing(rng, SECONDS, EVERYDAY_BODY * 2 + EVERYDAY_ARMS), ANY),
+            (8, lambda: scripts.seated(rng, SECONDS, ARM_ACTS + (sway,) * 6), CLOSE),
+            (7, lambda: scripts.sitting_and_standing(rng, SECONDS), FULL_LENGTH),
+            (4, self._real_sitting, FULL_LENGTH),
+            (2, lambda: self._other_arms(self._take("squats")), FULL_LENGTH),
+            (2, lambda: self._other_arms(self._take("feet")), FULL_LENGTH),
+            (2, lambda: self._take("jacks"), FULL_LENGTH),
+            (2, lambda: self._chain("stooping"), FULL_LENGTH),
+            (4, lambda: self._take("arms"), ANY),
+            (4, lambda: self._chain("gestures"), ANY),
+            (9, lambda: self._chain("travel"), ANY),
+            (3, lambda: self._chain("other"), FULL_LENGTH),
+            (
+                2,
+                lambda: with_arms(self._chain("travel"), scripts.standing(rng, SECONDS, ARM_ACTS)),
+                ANY,
+            ),
+            (
+                2,
+                lambda: with_arms(scripts.seated(rng, SECONDS, (sway,)), self._chain("gestures")),
+                CLOSE,
+            ),
+        )
+        weights = np.array([recipe[0] for recipe in recipes])
+        _, compose, framings = recipes[rng.choice(len(recipes), p=weights / weights.sum())]
+        motion = compose()
+        if rng.random() < 0.3:  # people are first seen in the middle of things too
+            motion = motion.cut(rng.uniform(0, 0.4) * motion.seconds, motion.seconds)
+        return motion, FRAMINGS[rng.choice(len(FRAMINGS), p=framings)]
+
+    def _take(self, kind: str) -> Motion:
+        takes = self._takes[kind]
+        lengths = np.sqrt([take.seconds for take in takes])
+        take = takes[self._rng.choice(len(takes), p=lengths / lengths.sum())]
+        return take.cut(self._rng.uniform(0, max(0, take.seconds - SECONDS)), SECONDS)
+
+    def _chain(self, kind: str) -> Motion:
+        motion = self._take(kind)
+        while motion.seconds < SECONDS / 2:
+            motion = joined(motion, self._take(kind))
+        return motion
+
+    def _other_arms(self, body: Motion) -> Motion:
+        return with_arms(body, scripts.standing(self._rng, body.seconds, EVERYDAY_ARMS))
+
+    def _real_sitting(self) -> Motion:
+        take = self._take("sitting")
+        still = Motion(np.repeat(take.joints[-1:], self._rng.integers(10, 60), axis=0))
+        motion = joined(take, still)
+        return self._other_arms(motion) if take.seconds > 6 or self._rng.random() < 0.3 else motion

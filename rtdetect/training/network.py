@@ -1,0 +1,188 @@
+"""Trains the time-delay network of `recognition.emissions`, in numpy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from rich.progress import track
+
+from rtdetect.features.descriptor import mirror_order
+from rtdetect.features.settings import FeatureSettings
+from rtdetect.recognition.emissions import DILATIONS, TAPS, Vector
+from rtdetect.recognition.model_file import Weights
+from rtdetect.training.dataset import STEPS_PER_UNIT, Dataset
+from rtdetect.training.hmms import OUTPUTS, outputs_of
+
+WIDTH = 128
+LOOKAHEAD = 4
+BATCH_FRAMES = 2048
+LEARNING_RATE = 2e-3
+WEIGHT_DECAY = 0.08
+WARM_UP_STEPS = 200
+INPUT_DROPOUT = 0.1
+SMALLEST_SPREAD = 0.02  # keeps rare bins from being blown up
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: Vector  # (frame, feature), with a last column of ones for the bias
+    age: NDArray[np.int32]
+    wanted: Vector  # (frame, output); all zero for a frame that teaches nothing
+
+
+def initial_weights(rng: np.random.Generator, features: int, outputs: int, width: int) -> Weights:
+    def draw(shape: tuple[int, ...], gain: float) -> Vector:
+        return rng.standard_normal(shape, np.float32) * np.float32(gain / np.sqrt(shape[-2]))
+
+    return {
+        "input": draw((features + 1, width), 1.0),
+        "layers": draw((len(DILATIONS), TAPS * width + 1, width), 0.4),
+        "output": draw((width + 1, outputs), 0.3),
+    }
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _taps(hidden: Vector, age: NDArray[np.int32], dilation: int, count: int) -> Vector:
+    """Each frame beside earlier ones of its episode, and a one for the bias."""
+    frames, width = hidden.shape
+    taps = np.empty((frames, count * width + 1), np.float32)
+    for frame in range(frames):
+        taps[frame, -1] = 1
+        for tap in range(count):
+            target = taps[frame, tap * width :]
+            known = np.float32(age[frame] >= tap * dilation)
+            source = hidden[frame - tap * dilation if known else frame]
+            for i in range(width):
+                target[i] = source[i] * known
+    return taps
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _add_from_taps(slope: Vector, taps: Vector, age: NDArray[np.int32], dilation: int) -> None:
+    frames, width = slope.shape
+    for frame in range(frames):
+        for tap in range(TAPS):
+            if age[frame] >= tap * dilation:
+                target, source = slope[frame - tap * dilation], taps[frame, tap * width :]
+                for i in range(width):
+                    target[i] += source[i]
+
+
+def gradients(weights: Weights, batch: Batch) -> tuple[Vector, Weights]:
+    """The state probabilities, and the gradient of their summed cross-entropy."""
+    first = batch.inputs @ weights["input"]
+    hidden, kept = np.maximum(first, 0), []
+    for layer, dilation in zip(weights["layers"], DILATIONS, strict=True):
+        taps = _taps(hidden, batch.age, dilation, TAPS)
+        added = taps @ layer
+        kept.append((taps, added > 0))
+        hidden += np.maximum(added, 0, out=added)
+    last = _taps(hidden, batch.age, 0, 1)
+    logits = last @ weights["output"]
+    probabilities = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+
+    error = probabilities * batch.wanted.sum(axis=1, keepdims=True) - batch.wanted
+    found = {"output": last.T @ error, "layers": np.empty_like(weights["layers"])}
+    slope = error @ weights["output"][:-1].T
+    for index, (taps, active) in reversed(list(enumerate(kept))):
+        passed = slope * active
+        np.matmul(taps.T, passed, out=found["layers"][index])
+        _add_from_taps(slope, passed @ weights["layers"][index, :-1].T, batch.age, DILATIONS[index])
+    found["input"] = batch.inputs.T @ (slope * (first > 0))
+    return probabilities, found
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _adam(weights: Vector, slope: Vector, mean: Vector, square: Vector, rate: float) -> None:
+    keep, step = np.float32(1 - rate * WEIGHT_DECAY), np.float32(rate)
+    for i in range(weights.size):
+        mean[i] += np.float32(0.1) * (slope[i] - mean[i])
+        square[i] += np.float32(0.01) * (slope[i] * slope[i] + np.float32(1e-12) - square[i])
+        weights[i] = weights[i] * keep - step * mean[i] / np.sqrt(square[i])
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _standardise(
+    descriptors: NDArray[np.int8],
+    order: NDArray[np.int64],
+    gain: Vector,
+    offset: Vector,
+    out: Vector,
+) -> None:
+    for frame in range(len(descriptors)):
+        row, target = descriptors[frame], out[frame]
+        for i in range(order.size):
+            target[i] = row[np.uint32(order[i])] * gain[i] - offset[i]
+
+
+class _Batcher:
+    """Whole episodes, half of them mirrored, each with some of its features hidden."""
+
+    def __init__(self, data: Dataset, settings: FeatureSettings, rng: np.random.Generator) -> None:
+        self._data, self._rng, self._outputs = data, rng, outputs_of(data)
+        order, signs = mirror_order(settings)
+        self._views = ((np.arange(len(order)), np.ones_like(signs)), (order, signs))
+        sample = (
+            data.descriptors[:: len(data.age) // 30_000 + 1].astype(np.float32) / STEPS_PER_UNIT
+        )
+        sample = np.concatenate([sample, sample[:, order] * signs])
+        self.mean, self.spread = (
+            sample.mean(axis=0),
+            sample.std(axis=0) + np.float32(SMALLEST_SPREAD),
+        )
+        starts = np.flatnonzero(data.age == 0)
+        self._episodes = np.stack([starts, np.append(starts[1:], len(data.age))], axis=1)
+
+    def __iter__(self) -> Iterator[Batch]:
+        batch, filled = self._empty(), 0
+        while True:
+            for first, past in self._rng.permutation(self._episodes):
+                frames = min(past - first, BATCH_FRAMES - filled)
+                self._fill(batch, filled, slice(first, first + frames))
+                filled += frames
+                if filled == BATCH_FRAMES:
+                    yield batch
+                    batch.wanted[:], filled = 0, 0
+
+    def _empty(self) -> Batch:
+        return Batch(
+            np.ones((BATCH_FRAMES, len(self.mean) + 1), np.float32),
+            np.zeros(BATCH_FRAMES, np.int32),
+            np.zeros((BATCH_FRAMES, OUTPUTS), np.float32),
+        )
+
+    def _fill(self, batch: Batch, at: int, frames: slice) -> None:
+        data, mirrored = self._data, int(self._rng.integers(2))
+        order, signs = self._views[mirrored]
+        shown = self._rng.random(len(order)) >= INPUT_DROPOUT
+        gain = shown / (self.spread * np.float32(1 - INPUT_DROPOUT))
+        descriptors = data.descriptors[frames]
+        _standardise(
+            descriptors, order, gain * signs / STEPS_PER_UNIT, gain * self.mean, batch.inputs[at:]
+        )
+        batch.age[at : at + len(descriptors)] = data.age[frames]
+        judged = slice(frames.start, max(frames.start, frames.stop - LOOKAHEAD))
+        outputs, rightness = self._outputs[judged], data.rightness[judged]
+        taught = np.flatnonzero(outputs[:, 0] >= 0)
+        batch.wanted[at + LOOKAHEAD + taught, outputs[taught, mirrored]] += 1 - rightness[taught]
+        batch.wanted[at + LOOKAHEAD + taught, outputs[taught, 1 - mirrored]] += rightness[taught]
+
+
+def fit_network(
+    data: Dataset, settings: FeatureSettings, rng: np.random.Generator, *, epochs: float
+) -> Weights:
+    batches = _Batcher(data, settings, rng)
+    weights = initial_weights(rng, len(batches.mean), OUTPUTS, WIDTH)
+    moments = {name: np.zeros((2, values.size), np.float32) for name, values in weights.items()}
+    steps = max(1, round(epochs * len(data.age) / BATCH_FRAMES))
+    for step, batch in zip(track(range(steps), "Training"), batches, strict=False):
+        rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - step / steps))
+        for name, slope in gradients(weights, batch)[1].items():
+            _adam(weights[name].ravel(), slope.ravel(), *moments[name], rate)
+    # Fold the standardisation in, so that serving takes descriptors as they are.
+    weights["input"][:-1] /= batches.spread[:, None]
+    weights["input"][-1] -= batches.mean @ weights["input"][:-1]
+    return weights
