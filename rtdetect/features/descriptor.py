@@ -42,6 +42,8 @@ class Describer:
         templates = self.templates
         templates.push(silhouette)
         centroid = self._extent.update(templates, silhouette.cut)
-        self._lbp.histogram(templates.mhi, templates.mei, templates.bounds, centroid, self._histogram)
+        self._lbp.histogram(
+            templates.mhi, templates.mei, templates.bounds, centroid, self._histogram
+        )
         np.sqrt(self._histogram, out=self._histogram)
         return self._descriptor

@@ -30,7 +30,9 @@ SIZE = sum(int(np.prod(shape)) for shape in _SHAPES.values())
 def _parts(vector: NDArray[np.generic]) -> dict[str, NDArray[np.generic]]:
     ends = np.cumsum([np.prod(shape) for shape in _SHAPES.values()])
     pieces = np.split(vector, ends[:-1])
-    return {name: p.reshape(shape) for (name, shape), p in zip(_SHAPES.items(), pieces, strict=True)}
+    return {
+        name: p.reshape(shape) for (name, shape), p in zip(_SHAPES.items(), pieces, strict=True)
+    }
 
 
 def mirror_order() -> tuple[NDArray[np.int64], NDArray[np.float32]]:
@@ -65,7 +67,9 @@ class Extent:
             templates.silhouette, templates.mhi, templates.tau, templates.bounds, centroid,
             *self._grids, self._parts["areas"],
         )  # fmt: skip
-        _follow(landmarks, templates.origin, templates.scale, self._history, self._parts["landmarks"])
+        _follow(
+            landmarks, templates.origin, templates.scale, self._history, self._parts["landmarks"]
+        )
         return centroid
 
 
@@ -123,7 +127,9 @@ def _pool(
                 row_reach[row, 0] = max(row_reach[row, 0], 0.25 - across / REACH_PX)
                 row_reach[row, 1] = max(row_reach[row, 1], 0.25 + across / REACH_PX)
                 depth = filled[row, i] / CELL_PX
-                column_reach[0, column] = max(column_reach[0, column], (ROWS - 1 - row + depth) / ROWS)
+                column_reach[0, column] = max(
+                    column_reach[0, column], (ROWS - 1 - row + depth) / ROWS
+                )
                 column_reach[1, column] = max(column_reach[1, column], (row + depth) / ROWS)
     areas[0], areas[1] = np.sqrt(body.sum()) / 5, np.sqrt(motion.sum())
     motion[:] = np.sqrt(motion)

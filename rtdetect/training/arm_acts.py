@@ -24,7 +24,7 @@ POSES: dict[str, tuple[Range, Range, Range, Range]] = {
     "at_face": ((15, 55), (55, 105), (150, 170), (150, 215)),
     "gesture": ((5, 30), (0, 80), (50, 105), (10, 130)),
     "half_out": ((22, 48), (-10, 80), (25, 58), (0, 90)),
-    "forward": ((65, 105), (60, 100), (70, 115), (70, 115)),
+    "forward": ((68, 112), (65, 100), (75, 120), (75, 115)),
     "on_bar": ((30, 70), (-20, 20), (150, 180), (-10, 30)),
     "behind_head": ((95, 135), (5, 60), (235, 270), (-10, 40)),
     "greeting": ((22, 100), (0, 70), (150, 188), (0, 100)),
@@ -142,22 +142,28 @@ def greet(puppet: Puppet, rest: dict[str, float]) -> None:
     rng, u = puppet.rng, puppet.rng.uniform
     limbs = _limbs(puppet, both=0.33)
     style = pick(puppet, "greeting", "greeting", "greeting", "overhead", "overhead", "wide")
-    target = pose(puppet, "overhead" if style == "wide" else style)
+    target = pose(puppet, "greeting" if style == "greeting" else "overhead")
+    cycles = rng.choice([1, 1.5, 1.5, 2, 2, 2, 2, 2.5, 2.5, 3, 3, 3.5, 4, 5, 7])
+    inwards = 0.0
     if style == "greeting":
         hertz, arm, forearm = u(1.2, 3.3), u(-4, 10), u(10, 45)
     elif style == "overhead":
-        hertz, arm = u(1, 3), u(6, 24)
-        forearm = arm + u(2, 28)
+        hertz, arm = u(1, 3.2), u(2, 24)
+        forearm = arm + u(5, 30)
+        inwards = u(0, 25)
     else:
-        hertz, arm, middle = u(0.7, 1.4), u(28, 48), u(116, 138)
-        forearm = arm * u(1, 1.6)
-        target = {"arm": middle, "forearm": middle + u(0, 35)}
+        lowest, highest = u(66, 105), u(145, 178)
+        hertz, arm, fold = u(0.65, 1.35), (highest - lowest) / 2, u(0, 35)
+        forearm = arm + fold
+        target = {"arm": lowest + arm, "forearm": lowest + forearm + u(-5, 15)}
         target |= {"arm_to": u(0, 25), "forearm_to": u(0, 25)}
-    raise_hands(puppet, target, _stroke_s(puppet) * 0.85, limbs)
+    seconds = _stroke_s(puppet) * 0.85
+    puppet.move(seconds, {"forearm_swing": inwards}, limbs)
+    raise_hands(puppet, target, seconds, limbs)
     puppet.wait(_pause_s(puppet) if rng.random() < 0.25 else -0.04)
-    cycles = rng.choice([1, 1.5, 1.5, 2, 2, 2, 2.5, 2.5, 3, 3, 3.5, 4, 5, 7])
     wave(puppet, limbs, cycles=float(cycles), hertz=hertz, arm=arm, forearm=forearm)
     puppet.wait(_pause_s(puppet) if rng.random() < 0.25 else -0.04)
+    puppet.move(0.4, {"forearm_swing": 0}, limbs)
     lower_hands(puppet, rest, _stroke_s(puppet) * 0.85, limbs)
 
 
@@ -196,7 +202,7 @@ def drink(puppet: Puppet, rest: dict[str, float]) -> None:
 def clap(puppet: Puppet, rest: dict[str, float]) -> None:
     u = puppet.rng.uniform
     seconds, bout_s, spread = u(0.35, 0.8), u(0.8, 4), u(15, 65)
-    target = {"arm": u(10, 55), "arm_to": u(20, 70), "forearm": u(80, 125), "forearm_to": 135}
+    target = {"arm": u(10, 55), "arm_to": u(20, 70), "forearm": u(80, 150), "forearm_to": 135}
     if spread > 45:  # with long arms, from wide apart
         target |= {"arm": u(35, 65), "arm_to": 85, "forearm": u(70, 100), "forearm_to": 115}
     reach(puppet, target, seconds)

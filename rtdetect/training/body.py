@@ -51,15 +51,15 @@ class Build:
 
 def random_build(rng: np.random.Generator) -> Build:
     standard, u = Build(), rng.uniform
-    girth, loose = np.exp(rng.normal(0.05, 0.14)), rng.beta(1.3, 2)
+    girth, loose = np.exp(rng.normal(0.07, 0.15)), rng.beta(1.3, 1.6)
     legs, arms = u(0.9, 1.06), u(0.9, 1.07)
     return Build(
         thigh=standard.thigh * legs,
         shin=standard.shin * legs,
         spine=standard.spine * u(0.93, 1.08),
-        neck=u(0.115, 0.17),
+        neck=u(0.10, 0.165),
         shoulders=standard.shoulders * u(0.85, 1.1) * girth**0.5,
-        shoulder_drop=u(0.035, 0.085),
+        shoulder_drop=u(0.045, 0.11),
         hips=standard.hips * u(0.85, 1.15) * girth**0.5,
         upper_arm=standard.upper_arm * arms,
         forearm=standard.forearm * arms,

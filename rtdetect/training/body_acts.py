@@ -28,6 +28,9 @@ def _hold_s(puppet: Puppet) -> float:
 def _shift_arms(puppet: Puppet, target: Pose, *, high: bool) -> None:
     seconds = puppet.rng.uniform(0.5, 0.9)
     reach(puppet, target, seconds)
+    puppet.add(
+        "arm_swing", puppet.rng.uniform(-15, 30) * puppet.window(seconds, fade_s=seconds / 2)
+    )
     if high:
         puppet.label(UNSURE_ARMS, seconds)
     puppet.wait(seconds + puppet.rng.uniform(0, 0.5))
@@ -36,17 +39,17 @@ def _shift_arms(puppet: Puppet, target: Pose, *, high: bool) -> None:
 def squat(puppet: Puppet, rest: Pose) -> None:
     rng, u = puppet.rng, puppet.rng.uniform
     style = pick(
-        puppet, *("forward",) * 4, "hanging", "hanging", "on_lap", "at_chest", "at_chest",
+        puppet, *("forward",) * 7, "hanging", "hanging", "on_lap", "at_chest", "at_chest",
         "on_hips", "on_bar", "on_bar", "behind_head", "overhead", "level",
     )  # fmt: skip
     arms = pose(puppet, style)
-    high = arms["forearm"] > 65
+    high, wide = arms["forearm"] > 65, u(0, 1)
     beforehand = style in ("on_bar", "behind_head", "overhead", "level") or rng.random() < 0.45
-    puppet.move(0.5, {"stance": u(0.1, 0.28), "knees_out": u(0, 42)})
+    puppet.move(0.5, {"stance": 0.07 + 0.21 * wide, "knees_out": u(-6, 12) + u(15, 35) * wide})
     if beforehand:
         _shift_arms(puppet, arms, high=high)
-    drop, seconds = u(0.27, 0.66), float(np.clip(rng.lognormal(0, 0.35), 0.42, 2))
-    pitch = u(8, 32) + drop * u(5, 35)
+    drop, seconds = u(0.24, 0.64), float(np.clip(rng.lognormal(0, 0.35), 0.42, 2))
+    pitch = u(3, 30) + drop * u(5, 35)
     low = {
         "drop": drop,
         "back": u(0.1, 0.28),

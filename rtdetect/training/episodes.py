@@ -57,7 +57,12 @@ class Director:
         weights = np.array([recipe[0] for recipe in recipes])
         _, compose, framings = recipes[rng.choice(len(recipes), p=weights / weights.sum())]
         motion = compose()
-        if rng.random() < 0.3:  # people are first seen in the middle of things too
+        bouts = [span for span in motion.spans if span.turns_s and span.end_s - span.start_s > 1.6]
+        # People are first seen in the middle of things too.
+        if bouts and rng.random() < 0.3:
+            start_s = min(max(0, bouts[0].start_s) + rng.uniform(0, 1), motion.seconds / 2)
+            motion = motion.cut(start_s, motion.seconds)
+        elif rng.random() < 0.3:
             motion = motion.cut(rng.uniform(0, 0.4) * motion.seconds, motion.seconds)
         return motion, FRAMINGS[rng.choice(len(FRAMINGS), p=framings)]
 

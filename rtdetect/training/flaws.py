@@ -34,7 +34,7 @@ def swell_map(rng: np.random.Generator, camera: Camera, severity: float) -> NDAr
     swell = _blotches(rng, camera.size, ppm * rng.uniform(0.06, 0.2)) * (
         ppm * rng.uniform(0, 0.011)
     )
-    swell += ppm * rng.uniform(-0.01, 0.018)
+    swell += ppm * rng.uniform(-0.01, 0.022)
     if rng.random() < severity:
         likeness = _blotches(rng, camera.size, ppm * rng.uniform(0.07, 0.35))
         swell -= 9 * np.clip(likeness - rng.uniform(1.7 - severity, 2), 0, 1)
@@ -122,7 +122,7 @@ def erasers(rng: np.random.Generator, joints: Floats, camera: Camera, severity: 
     """Parts of the body that look like the room: hair seen from above, a face, a shirt's print."""
     holes = Capsules(len(joints))
     holes.add("none", UP, UP, 0, 0)
-    if rng.random() < 0.15 + 0.1 * severity:
+    if rng.random() < 0.25:
         radius = rng.uniform(0.06, 0.11)
         holes.add("hair", joints[:, HEAD], joints[:, HEAD], radius, radius)
     if rng.random() < 0.2 * severity:

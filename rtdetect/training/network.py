@@ -16,7 +16,7 @@ from rtdetect.training.dataset import STEPS_PER_UNIT, Dataset
 from rtdetect.training.hmms import OUTPUTS, outputs_of
 
 WIDTH = 128
-LOOKAHEAD = 4
+LOOKAHEAD = 6
 BATCH_FRAMES = 2048
 LEARNING_RATE = 2e-3
 WEIGHT_DECAY = 0.08

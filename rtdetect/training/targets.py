@@ -25,7 +25,7 @@ STATES = 4
 NO_ACTIVITY, IGNORED = -1, -2
 CLEAR_OF_BODY_M = 0.17
 FRONTAL_SINE, SIDE_ON_SINE = 0.3, 0.65
-SHORTEST_SHARE = 0.6  # of a single movement that must have been filmed
+SHORTEST_SHARE = 0.75  # of a single movement that must have been filmed
 
 
 @dataclass(frozen=True)
