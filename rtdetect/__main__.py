@@ -1,0 +1,3 @@
+from rtdetect.cli.main import main
+
+main()

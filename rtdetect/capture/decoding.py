@@ -1,0 +1,204 @@
+"""Reads files and network streams with PyAV."""
+
+import heapq
+import time
+from collections import defaultdict, deque
+from collections.abc import Generator, Iterator
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import Interpolation, VideoReformatter
+
+from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Picture
+from rtdetect.errors import InputError
+from rtdetect.sources import public_url
+from rtdetect.zones import Size
+
+OPEN_TIMEOUT_S = 5.0
+READ_TIMEOUT_S = 2.0  # a read takes twice this to fail
+REORDER_FRAMES = 3
+# FFmpeg invents a frame rate for these, so a live frame is timed by its arrival.
+UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
+# FFmpeg offers to draw text files as video.
+TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
+
+Reformatters = defaultdict[tuple[Size, str], VideoReformatter]
+
+
+class Video(NamedTuple):
+    frames: Generator[Frame, None, None]
+    duration_s: float | None  # as the header has it: good for a progress bar only
+
+
+class _DecodedFrame(Frame):
+    def __init__(self, frame: av.VideoFrame, aspect: float, reformatters: Reformatters) -> None:
+        self._frame = frame
+        self._reformatters = reformatters
+        self._quarter_turns = round(frame.rotation / 90) % 4
+        super().__init__(self._turned((round(frame.width * aspect), frame.height)), 0.0)
+
+    def colour(self, size: Size) -> Picture:
+        return self._converted(size, "bgr24")
+
+    def grey(self) -> Picture:
+        return self._converted(self.size, "gray")
+
+    def _turned(self, size: Size) -> Size:
+        return (size[1], size[0]) if self._quarter_turns % 2 else size
+
+    def _converted(self, size: Size, pixels: str) -> Picture:
+        width, height = self._turned(size)
+        # One reformatter for each target, since changing its target costs more than a frame.
+        converted = self._reformatters[size, pixels].reformat(
+            self._frame, width, height, pixels, interpolation=Interpolation.AREA, threads=1
+        )
+        picture = converted.to_ndarray()
+        if self._quarter_turns:
+            picture = np.rot90(picture, self._quarter_turns)
+        return np.require(picture, np.uint8, ["C", "W"])
+
+
+class _Clock:
+    """Makes timestamps start at 0 and always rise, bridging those that are absent or jump back."""
+
+    def __init__(self, step_s: float) -> None:
+        self._step_s = step_s
+        self._last_s: float | None = None
+        self._origin_s = 0.0
+
+    def read(self, stamp_s: float | None) -> float:
+        expected_s = 0.0 if self._last_s is None else self._last_s + self._step_s
+        if stamp_s is None:
+            self._last_s = expected_s
+            return expected_s
+        if self._last_s is None or stamp_s - self._origin_s < self._last_s - 1:
+            self._origin_s = stamp_s - expected_s
+        # A small step back is jitter: moving the origin for it would make the clock run fast.
+        floor_s = 0.0 if self._last_s is None else self._last_s + 0.001
+        self._last_s = max(stamp_s - self._origin_s, floor_s)
+        return self._last_s
+
+
+def open_file(path: str) -> Video:
+    try:
+        # The prefix keeps a colon in the name from being read as a protocol.
+        container = av.open(f"file:{path}", metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise InputError(
+            f"Cannot read {path} as a video ({error.strerror}). Check that it plays elsewhere."
+        ) from None
+    _require_video(container, path)
+    duration_s = container.duration / av.time_base if container.duration else None
+    return Video(_file_frames(container, path), duration_s)
+
+
+def open_stream(url: str) -> Generator[Frame, None, None]:
+    # Probing reads ahead, and what it has read is stale by the time it is decoded.
+    is_rtsp = url.lower().startswith("rtsp")
+    options = {"rtsp_transport": "tcp", "probesize": "32"} if is_rtsp else {"analyzeduration": "1"}
+    try:
+        container = av.open(
+            url,
+            options=options,
+            timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        # The exception's own text holds the URL, password and all.
+        raise InputError(
+            f"Cannot open {public_url(url)} ({_cause(error)}). Check the address and the password, "
+            "and that the camera is on."
+        ) from None
+    _require_video(container, public_url(url))
+    return _stream_frames(container, public_url(url))
+
+
+def _cause(error: av.FFmpegError) -> str:
+    return "no answer" if isinstance(error, av.error.ExitError) else str(error.strerror)
+
+
+def _require_video(container: InputContainer, shown: str) -> None:
+    stream = container.streams.best("video")
+    if stream is None or stream.codec_context is None or container.format.name in TEXT_FORMATS:
+        container.close()
+        raise InputError(f"{shown} holds no video. Name a video file or a camera.")
+
+
+class _Decoder:
+    """Yields frames with their raw timestamps, and carries on past damaged packets."""
+
+    def __init__(self, container: InputContainer) -> None:
+        stream = container.streams.best("video")
+        assert isinstance(stream, av.VideoStream)
+        stream.codec_context.thread_count = 1
+        self._container, self._stream = container, stream
+        self.clock = _Clock(1 / float(stream.guessed_rate or 1 / NOMINAL_STEP_S))
+        self.damaged = False
+
+    def __iter__(self) -> Iterator[tuple[Frame, float | None]]:
+        aspect = float(self._stream.sample_aspect_ratio or 1)
+        reformatters: Reformatters = defaultdict(VideoReformatter)
+        for packet in self._container.demux(self._stream):
+            try:
+                frames = self._stream.decode(packet)
+            except av.InvalidDataError:
+                self.damaged = True
+                continue
+            for frame in frames:
+                yield _DecodedFrame(frame, aspect, reformatters), frame.time
+
+
+def _file_frames(container: InputContainer, path: str) -> Generator[Frame, None, None]:
+    decoder = _Decoder(container)
+    last_s = damaged_s = None
+    with container:
+        try:
+            for frame, stamp_s in _sorted_stamps(iter(decoder)):
+                last_s = frame.time_s = decoder.clock.read(stamp_s)
+                if decoder.damaged and damaged_s is None:
+                    damaged_s = last_s
+                yield frame
+        except av.FFmpegError:
+            damaged_s = last_s
+    if last_s is None:
+        raise InputError(f"{path} holds no pictures that can be decoded. Check that it plays.")
+    if damaged_s is not None:
+        raise InputError(
+            f"{path} is damaged near {damaged_s:.1f} s. All that could be decoded was used; "
+            "copy the file again for the rest."
+        )
+
+
+def _sorted_stamps(
+    decoded: Iterator[tuple[Frame, float | None]],
+) -> Iterator[tuple[Frame, float | None]]:
+    """AVI files with B-frames give their pictures in order, but not their timestamps."""
+    frames: deque[Frame] = deque()
+    stamps: list[float] = []
+
+    def oldest() -> tuple[Frame, float | None]:
+        return frames.popleft(), heapq.heappop(stamps) if stamps else None
+
+    for frame, stamp_s in decoded:
+        frames.append(frame)
+        if stamp_s is not None:
+            heapq.heappush(stamps, stamp_s)
+        if len(frames) > REORDER_FRAMES:
+            yield oldest()
+    while frames:
+        yield oldest()
+
+
+def _stream_frames(container: InputContainer, shown: str) -> Generator[Frame, None, None]:
+    decoder = _Decoder(container)
+    untimed = container.format.name in UNTIMED_FORMATS
+    with container:
+        try:
+            for frame, stamp_s in decoder:
+                frame.time_s = decoder.clock.read(time.monotonic() if untimed else stamp_s)
+                yield frame
+        except av.FFmpegError as error:
+            raise InputError(f"Lost {shown} ({_cause(error)}).") from None
+    raise InputError(f"{shown} closed the stream.")

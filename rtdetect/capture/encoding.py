@@ -1,0 +1,109 @@
+"""Writes video files with PyAV."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import av
+
+from rtdetect.capture.frames import Picture
+from rtdetect.errors import InputError
+
+TIME_BASE = Fraction(1, 1000)
+MARK = "Written by rtdetect"
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    description: str  # stored in the file, with the version of its layout
+    container: str
+    codec: str
+    pixels: str
+    codec_options: dict[str, str] = field(default_factory=dict)
+    container_options: dict[str, str] = field(default_factory=dict)
+
+
+MASKS = {".mkv": Encoding("silhouettes, format 1", "matroska", "ffv1", "gray")}
+FOR_BROWSERS = {
+    ".mp4": Encoding(
+        "annotated video",
+        "mp4",
+        "libx264",
+        "yuv420p",
+        {"preset": "veryfast"},
+        {"movflags": "faststart"},
+    ),
+    ".webm": Encoding(
+        "annotated video",
+        "webm",
+        "libvpx-vp9",
+        "yuv420p",
+        {"deadline": "realtime", "cpu-used": "7", "crf": "32", "b": "0"},
+    ),
+}
+
+
+class VideoWriter:
+    """A context manager. The file takes its name only once it is complete."""
+
+    def __init__(self, path: Path, encodings: dict[str, Encoding]) -> None:
+        if path.suffix.lower() not in encodings:
+            raise InputError(f"{path} must end in {' or '.join(encodings)}.")
+        if path.exists() and path.stat().st_size and not _is_ours(path):
+            raise InputError(f"{path} exists, and rtdetect did not write it. Choose another name.")
+        self.frames = 0
+        self._path = path
+        self._partial = path.with_name(f"{path.name}.part")
+        self._encoding = encodings[path.suffix.lower()]
+        self._stream: av.VideoStream | None = None
+        self._last_pts = -1
+
+    def __enter__(self) -> Self:
+        encoding = self._encoding
+        self._container = av.open(
+            f"file:{self._partial}", "w", encoding.container, options=encoding.container_options
+        )
+        self._container.metadata["comment"] = f"{MARK}: {encoding.description}"
+        return self
+
+    def write(self, picture: Picture, time_s: float) -> None:
+        """Add a BGR or grey picture. The first one sets the video's size."""
+        frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
+        self._stream = self._stream or self._add_stream(frame)
+        self._last_pts = frame.pts = max(round(time_s / TIME_BASE), self._last_pts + 1)
+        frame.time_base = TIME_BASE
+        self._container.mux(self._stream.encode(frame))
+        self.frames += 1
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        try:
+            with self._container:
+                if self._stream:
+                    self._container.mux(self._stream.encode(None))
+            # What was read before an input broke off is worth keeping.
+            if self.frames and (error is None or isinstance(error, InputError)):
+                self._partial.replace(self._path)
+        finally:
+            self._partial.unlink(missing_ok=True)
+
+    def _add_stream(self, frame: av.VideoFrame) -> av.VideoStream:
+        stream = self._container.add_stream(
+            self._encoding.codec, options=self._encoding.codec_options
+        )
+        assert isinstance(stream, av.VideoStream)
+        stream.width, stream.height = frame.width, frame.height
+        stream.pix_fmt = self._encoding.pixels
+        stream.time_base = stream.codec_context.time_base = TIME_BASE
+        return stream
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        with av.open(f"file:{path}", metadata_errors="replace") as container:
+            return any(value.startswith(MARK) for value in container.metadata.values())
+    except av.FFmpegError:
+        return False

@@ -1,0 +1,110 @@
+"""The capture side's whole path, from a source's frames to its silhouettes."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rtdetect.capture import cutter, subtractor
+from rtdetect.capture.cutter import Cutter
+from rtdetect.capture.frames import Frame, Outage
+from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
+from rtdetect.capture.ticks import Ticker
+from rtdetect.capture.tracker import Person
+from rtdetect.errors import InputError
+from rtdetect.silhouette import Mask, SilhouetteFrame
+from rtdetect.sources import Source
+from rtdetect.zones import Polygon, Size
+
+GREY_THRESHOLD = 127
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    """What was found in one picture."""
+
+    foreground: Foreground
+    people: list[Person]
+    frames: list[SilhouetteFrame]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    frame: Frame | None  # None when a run of frames ends, and with it the movements under way
+    size: Size
+    cuts: list[Cut]  # of this frame, of earlier ones that were held, or none
+
+
+def follow(
+    source: Source, items: Generator[Frame | Outage, None, None], *, segmenter: Path | None = None
+) -> Generator[Step | Outage, None, None]:
+    """Cut a source's frames, starting afresh after an outage or a change of size."""
+    scene = None
+    try:
+        with closing(items):
+            for item in items:
+                if scene and (isinstance(item, Outage) or item.size != scene.size):
+                    yield from _ending(scene)
+                    scene = None
+                if isinstance(item, Outage):
+                    yield item
+                    continue
+                scene = scene or _Scene(source, item.size, segmenter)
+                yield Step(item, scene.size, scene.update(item))
+    except InputError:
+        yield from _ending(scene)
+        raise
+    yield from _ending(scene)
+
+
+def _ending(scene: "_Scene | None") -> Iterator[Step]:
+    if scene:
+        yield Step(None, scene.size, scene.flush())
+
+
+class _Scene:
+    """Follows one unbroken run of frames of one size."""
+
+    def __init__(self, source: Source, size: Size, segmenter: Path | None) -> None:
+        self.size = size
+        self._mask_size = size if source.silhouettes else working_size(*size)
+        self._subtractor = None if source.silhouettes else Subtractor(segmenter=segmenter)
+        self._heeded = _outside(source.ignore, self._mask_size) if source.ignore else None
+        self._ticker = Ticker()
+        self._cutter = Cutter(size)
+
+    def update(self, frame: Frame) -> list[Cut]:
+        """Frames between the models' ticks are never even converted."""
+        if not self._ticker.advance(frame.time_s):
+            return []
+        if self._subtractor:
+            found = self._subtractor.update(frame.colour(self._mask_size), frame.time_s)
+        else:
+            mask = (frame.grey() > GREY_THRESHOLD).view(np.uint8)
+            found = [Foreground(mask, frame.time_s, frame.time_s, "ready", dark=False)]
+        return [self._cut(foreground) for foreground in found]
+
+    def flush(self) -> list[Cut]:
+        held = self._subtractor.flush() if self._subtractor else []
+        return [self._cut(foreground) for foreground in held]
+
+    def _cut(self, foreground: Foreground) -> Cut:
+        mask = foreground.mask if self._heeded is None else foreground.mask & self._heeded
+        frames = self._cutter.update(mask, foreground.time_s, foreground.known_s)
+        return Cut(foreground, self._cutter.people, frames)
+
+
+def _outside(polygons: tuple[Polygon, ...], size: Size) -> Mask:
+    mask = np.ones((size[1], size[0]), np.uint8)
+    for polygon in polygons:  # one at a time, since fillPoly leaves holes where they overlap
+        cv2.fillPoly(mask, [np.rint(np.multiply(polygon, size)).astype(np.int32)], (0,))
+    return mask
+
+
+def warm_up(*, subtracting: bool = True) -> None:
+    if subtracting:
+        subtractor.warm_up()
+    cutter.warm_up()

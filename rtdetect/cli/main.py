@@ -1,0 +1,57 @@
+"""The `rtdetect` command."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from rtdetect.cli import parts, playing, service, subscribing
+from rtdetect.errors import InputError
+from rtdetect.stream.child import BAD_INPUT_STATUS, QUIET_LIBRARIES, log_to_stderr
+from rtdetect.stream.pipeline import ProcessFailed
+
+# No pretty tracebacks: they can show local variables, and those can hold passwords.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    playing.demo,
+    playing.live,
+    playing.replay,
+    subscribing.subscribe,
+    service.run,
+    parts.capture,
+    parts.worker,
+    parts.record,
+):
+    app.command()(command)
+app.command("models")(parts.list_models)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("rtdetect", version("rtdetect"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Tell what people in a video are doing, as it happens, from their silhouettes."""
+
+
+def main() -> None:
+    os.environ.update(QUIET_LIBRARIES | os.environ)
+    log_to_stderr()
+    try:
+        app(prog_name="rtdetect")
+    except InputError as error:
+        logging.error("%s", error)
+        sys.exit(BAD_INPUT_STATUS)
+    except ProcessFailed as failure:
+        sys.exit(failure.status)

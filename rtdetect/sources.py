@@ -1,0 +1,90 @@
+"""Describes where pictures come from, without opening anything."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from rtdetect.errors import InputError
+from rtdetect.zones import Polygon
+
+Kind = Literal["file", "stream", "device", "browser", "demo"]
+
+DEFAULT_SENSITIVITY = 0.5
+MAX_NAME_LENGTH = 300
+# Up to the last @, since people type passwords without escaping them.
+_URL = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]+://)(?:.*@)?(?P<host>[^/?#]*)", re.I | re.S)
+_DEVICE = re.compile(r"(?:/dev/video)?([0-9]{1,3})|/dev/v4l/.+")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    kind: Kind
+    location: str = field(default="", repr=False)  # may hold a password
+    silhouettes: bool = False  # the pictures are masks already
+    sensitivity: float = DEFAULT_SENSITIVITY
+    activities: tuple[str, ...] | None = None  # None for all
+    zones: dict[str, Polygon] = field(default_factory=dict)
+    ignore: tuple[Polygon, ...] = ()
+
+    @property
+    def live(self) -> bool:
+        return self.kind not in ("file", "demo")
+
+
+DEMO = Source("demo", "demo")
+
+
+def parse_source(given: str | int | os.PathLike[str]) -> Source:
+    """Read a device number, a URL, the word `browser`, or else a file's path."""
+    if isinstance(given, os.PathLike):
+        return file_source(Path(given))
+    text = str(given)
+    if text == "browser":
+        return Source("browser", "browser")
+    if device := _DEVICE.fullmatch(text):
+        return Source(f"camera{device[1] or ''}", "device", device[1] or text)
+    if url := _URL.match(text):
+        return Source(url["host"].partition(":")[0] or "stream", "stream", text)
+    return file_source(Path(text))
+
+
+def file_source(path: Path) -> Source:
+    # A file's name need not be valid Unicode, but a source's name travels in messages.
+    return Source(path.stem.encode(errors="replace").decode() or "file", "file", str(path))
+
+
+def check_exists(source: Source) -> None:
+    if source.kind != "file":
+        return
+    if Path(source.location).is_dir():
+        raise InputError(f"{source.location} is a folder. Name the video files in it.")
+    if not Path(source.location).exists():
+        shown = re.sub(r":[^/\\].*@", ":***@", source.location)  # a URL without its scheme
+        raise InputError(
+            f"There is no file {shown}. Check the path; a network camera's address begins with "
+            "rtsp:// or http://."
+        )
+
+
+def named_apart(sources: Iterable[Source]) -> list[Source]:
+    """Add -2, -3 and so on where names clash."""
+    sources = list(sources)
+    own_names = {source.name for source in sources}
+    named: dict[str, Source] = {}
+    for source in sources:
+        name, number = source.name, 1
+        while name in named or (number > 1 and name in own_names):
+            number += 1
+            name = f"{source.name}-{number}"
+        named[name] = replace(source, name=name)
+    return list(named.values())
+
+
+def public_url(url: str) -> str:
+    """Keep only the scheme and host: cameras also take passwords in the path and the query."""
+    parts = _URL.match(url)
+    return parts["scheme"] + parts["host"] if parts else "the stream"

@@ -1,0 +1,1 @@
+"""The capture process, the worker, and the sockets between them and their subscribers."""

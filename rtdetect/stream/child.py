@@ -1,0 +1,134 @@
+"""Starts a module as a child process, and keeps the child from outliving its parent.
+
+The job goes down the child's standard input, where no other user can read a password in it. When
+that pipe closes, because the parent said stop or because it died, the child stops.
+"""
+
+import _thread
+import contextlib
+import logging
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from rtdetect.errors import InputError
+
+BAD_INPUT_STATUS = 2
+ORPHAN_GRACE_S = 5.0
+# Pools of threads cost more CPU than they save on pictures this small.
+QUIET_LIBRARIES = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "OPENCV_LOG_LEVEL": "SILENT",
+}
+
+
+class Child:
+    def __init__(self, module: str) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=QUIET_LIBRARIES | os.environ,
+            start_new_session=True,  # Ctrl-C goes to the parent, which stops its children in order
+        )
+        self._relay = threading.Thread(target=self._relay_errors, daemon=True)
+        self._relay.start()
+
+    def assign(self, job: object) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):  # `status` tells of a child that died
+            self._process.stdin.write(pickle.dumps(job))
+            self._process.stdin.flush()
+
+    def answer(self) -> Any:
+        """Wait for what the child passes to `reply`; None if it ends first."""
+        assert self._process.stdout
+        with contextlib.suppress(EOFError):
+            return pickle.load(self._process.stdout)
+        return None
+
+    @property
+    def status(self) -> int | None:
+        return self._process.poll()
+
+    def ask_to_stop(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.close()
+
+    def stop(self, grace_s: float) -> int:
+        self.ask_to_stop()
+        try:
+            self._process.wait(grace_s)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+        self._relay.join()
+        with self._process:
+            return self._process.wait()
+
+    def _relay_errors(self) -> None:
+        # Through our own stream, so that a progress bar stays below the child's messages.
+        assert self._process.stderr
+        for line in self._process.stderr:
+            with contextlib.suppress(OSError):
+                sys.stderr.write(line.decode(errors="replace"))
+
+
+def stop_on_signals() -> threading.Event:
+    """Return an event that Ctrl-C and SIGTERM set."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # On another thread, since the interrupted one may be holding the event's lock.
+        signal.signal(number, lambda *_: _thread.start_new_thread(stop.set, ()))
+    return stop
+
+
+class _Stderr:
+    """Looks the stream up at each write, since a progress bar replaces it."""
+
+    def write(self, text: str) -> None:
+        sys.stderr.write(text)
+
+
+def log_to_stderr() -> None:
+    logging.basicConfig(format="%(message)s", stream=_Stderr())
+    logging.getLogger("rtdetect").setLevel(logging.INFO)
+
+
+def reply(answer: object) -> None:
+    sys.stdout.buffer.write(pickle.dumps(answer))
+    sys.stdout.flush()
+
+
+def serve_parent(run: Callable[[Any, threading.Event], int]) -> NoReturn:
+    """Be the child: call `run(job, stop)` and exit with its status."""
+    log_to_stderr()
+    stop = stop_on_signals()
+    try:
+        job = pickle.load(sys.stdin.buffer)
+    except EOFError:
+        sys.exit()
+    threading.Thread(target=_watch_parent, args=(stop,), daemon=True).start()
+    try:
+        status = run(job, stop)
+    except InputError as error:
+        logging.error("%s", error)
+        status = BAD_INPUT_STATUS
+    # Tearing down the interpreter takes numba a while, and a reader may be blocked in FFmpeg.
+    os._exit(status)
+
+
+def _watch_parent(stop: threading.Event) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    stop.set()
+    time.sleep(ORPHAN_GRACE_S)
+    os._exit(1)

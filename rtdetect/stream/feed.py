@@ -1,0 +1,39 @@
+"""Carries what the page draws, and only while a tab is watching it."""
+
+import struct
+from typing import Literal
+
+import msgspec
+import zmq
+
+from rtdetect.stream.sockets import connect, open_socket, waiting
+
+Channel = Literal["picture", "thumbnail", "templates"]
+MAX_QUEUED_MESSAGES = 4
+
+
+def feed_topic(channel: Channel, source: str) -> bytes:
+    return f"{channel}/{source}\0".encode()  # terminated, since topics match by prefix
+
+
+class Feed:
+    """Connects to the page's server, which subscribes to what its tabs are showing."""
+
+    def __init__(self, address: str) -> None:
+        self._socket = open_socket(zmq.XPUB, sndhwm=MAX_QUEUED_MESSAGES)
+        connect(self._socket, address)
+        self._wanted: set[bytes] = set()
+
+    def wants(self, channel: Channel, source: str) -> bool:
+        for change, *_ in waiting(self._socket):
+            (self._wanted.add if change[0] else self._wanted.discard)(change[1:])
+        return feed_topic(channel, source) in self._wanted
+
+    def send(self, channel: Channel, source: str, payload: bytes, **fields: object) -> None:
+        """The body is laid out as the page reads it: a length, that much JSON, the payload."""
+        header = msgspec.json.encode({"type": channel, "source": source, **fields})
+        body = struct.pack("<I", len(header)) + header + payload
+        self._socket.send_multipart([feed_topic(channel, source), body])
+
+    def close(self) -> None:
+        self._socket.close()

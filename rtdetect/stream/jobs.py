@@ -1,0 +1,48 @@
+"""What each of the two processes is asked to do."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rtdetect.sources import Source
+from rtdetect.stream.journal import JournalSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Playlist:
+    """Sources that play in turn. Several playlists play at once."""
+
+    sources: tuple[Source, ...]
+    loop: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CaptureJob:
+    playlists: tuple[Playlist, ...]
+    worker: str = ""
+    paced: bool = True
+    patient: bool = False  # wait for a camera that is absent at the start
+    segmenter: Path | None = None
+    feed: str | None = None  # the page's address for pictures
+    uploads: str | None = None  # and for the frames of a browser's camera
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for playlist in self.playlists for source in playlist.sources]
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerJob:
+    listen: str
+    publish: str | None = None  # None for the usual address or, if that is taken, any other
+    models: Path | None = None
+    journal: JournalSettings = field(default_factory=JournalSettings)
+    feed: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """Where a worker that has just started can be reached."""
+
+    silhouettes: str
+    events: str
+    opened: int  # its journal's last `seq` at that moment
