@@ -35,7 +35,7 @@ def run(
     sinks: list[Sink] = [EventPrinter(as_json=json)]
     with ExitStack() as stack:
         if service.mqtt:
-            from rtdetect.outputs.mqtt import MqttBridge
+            from rtdetect.outputs.mqtt.bridge import MqttBridge
 
             bridge = MqttBridge(service.mqtt, service.activities, service.worker.journal)
             sinks.append(stack.enter_context(closing(bridge)))

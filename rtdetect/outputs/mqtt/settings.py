@@ -1,0 +1,17 @@
+"""Which broker, and what it is told. docs/config.md describes the fields."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class MqttSettings:
+    host: str
+    port: int | None
+    username: str | None
+    password: str | None = field(repr=False)
+    tls: bool
+    topic: str
+    home_assistant: bool
+    discovery_prefix: str
+    trigger_on_replays: bool
+    trigger_max_age_s: float
