@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from rtdetect.capture.pieces import Pieces
+from rtdetect.silhouette import Box
 
 MIN_PIECE_PX = 3
 MAX_PIECES = 96
@@ -15,6 +16,7 @@ SPECK_AREA = 0.004
 PEER_AREA = 0.25
 # Shares of the body's length.
 LIMB_GAP = 0.2
+SHOE_GAP = 0.05
 PEER_HEIGHT = 0.5
 
 
@@ -28,6 +30,10 @@ class Body:
     bottom: int
     area: int
     pieces: list[int]
+
+    @property
+    def box(self) -> Box:
+        return self.left, self.top, self.width, self.height
 
     @property
     def width(self) -> int:
@@ -93,7 +99,7 @@ def _join(parts: list[Body], known: list[Body]) -> list[Body]:
             bodies.append(part)
             continue
         owner = min(owners, key=lambda body: (body.gap(part), abs(body.centre_x - part.centre_x)))
-        if part.area >= SPECK_AREA * owner.area:
+        if part.area >= SPECK_AREA * owner.area and not _lies_on_floor(part, owner):
             owner.absorb(part)
     return sorted(bodies, key=lambda body: -body.area)
 
@@ -109,6 +115,12 @@ def _belongs(part: Body, body: Body, known: list[Body]) -> bool:
         # Unless one body has split down the middle.
         return any(min(part.covered_by(other), body.covered_by(other)) > 0.8 for other in known)
     return True
+
+
+def _lies_on_floor(part: Body, body: Body) -> bool:
+    """A shadow or a reflection, as opposed to a shoe or a leg."""
+    is_leg = part.height > part.width or part.area >= PEER_AREA * body.area
+    return part.top - body.bottom > SHOE_GAP * body.length and not is_leg
 
 
 def _is_same(body: Body, other: Body) -> bool:

@@ -1,4 +1,4 @@
-"""Turns pictures into foreground masks."""
+"""Turns pictures into foreground masks. docs/silhouettes.md explains the method."""
 
 import math
 from dataclasses import dataclass
@@ -7,53 +7,113 @@ from typing import Literal
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from rtdetect.errors import InputError
+from rtdetect.capture.subtraction.camera import is_same_scene
+from rtdetect.capture.subtraction.pictures import Picture
+from rtdetect.capture.subtraction.scene import Scene, warm_up_scene
+from rtdetect.capture.subtraction.segmenter import Segmenter
 from rtdetect.silhouette import Mask
 
 WORKING_AREA_PX = 256 * 192
-SHIPPED_WEIGHTS = Path(__file__).with_name("selfie_segmentation_landscape.tflite")
-MIN_DIFFERENCE = 20
+WIDEST_ASPECT = 16 / 9  # a wider picture keeps its rows and gains area, up to twice as much
+MIN_SIDE_PX = 16
+OPENING_S = 0.9  # how long a scene is watched before its background is made
+DARK_LEVEL = 16
+DARK_SAMPLE_PX = 12
+
+State = Literal["learning", "ready", "relearning"]
 
 
 @dataclass(frozen=True, slots=True)
 class Foreground:
-    mask: Mask
+    mask: Mask  # empty while relearning
     time_s: float
     known_s: float  # the time of the newest picture seen when this was released
-    state: Literal["learning", "ready", "relearning"]
+    state: State
     dark: bool
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
     """Return the width and height that pictures of this size are shrunk to."""
-    scale = min(1.0, math.sqrt(WORKING_AREA_PX / (width * height)))
-    return max(8, round(width * scale / 2) * 2), max(8, round(height * scale / 2) * 2)
+    area = WORKING_AREA_PX * min(max(width / height / WIDEST_ASPECT, 1), 2)
+    scale = min(1.0, math.sqrt(area / (width * height)))
+    columns, rows = (max(MIN_SIDE_PX, round(side * scale / 2) * 2) for side in (width, height))
+    return columns, rows
 
 
 class Subtractor:
-    def __init__(self, *, segmenter: Path | None = None) -> None:
-        path = segmenter or SHIPPED_WEIGHTS
-        try:
-            self._net = cv2.dnn.readNetFromTFLite(str(path))
-        except cv2.error as error:
-            raise InputError(f"{path} is not a TFLite person segmenter.") from error
-        self._background: cv2.typing.MatLike | None = None
+    """Gives one Foreground for each picture, in order.
 
-    def update(self, picture: NDArray[np.uint8], time_s: float) -> list[Foreground]:
-        if self._background is None:
-            self._net.setInput(cv2.dnn.blobFromImage(picture, 1 / 255, (256, 144), swapRB=True))
-            belief = cv2.resize(self._net.forward().reshape(144, 256), picture.shape[1::-1])
-            hidden = cv2.dilate((belief > 0.5).astype(np.uint8), np.ones((5, 5), np.uint8))
-            self._background = cv2.inpaint(picture, hidden, 3, cv2.INPAINT_TELEA)
-        differs = cv2.absdiff(picture, self._background).max(axis=2) > MIN_DIFFERENCE
-        mask = np.asarray(cv2.medianBlur(differs.astype(np.uint8), 3), np.uint8)
-        return [Foreground(mask, time_s, time_s, "ready", dark=False)]
+    The first pictures are held until the background is known, and then released together.
+    """
+
+    def __init__(self, *, segmenter: Path | None = None) -> None:
+        self._segmenter = Segmenter(segmenter)
+        self._scene: Scene | None = None
+        # The latest pictures that agree with each other but with no known scene.
+        self._run: list[tuple[Picture, float]] = []
+
+    def update(self, picture: Picture, time_s: float) -> list[Foreground]:
+        """Take a (row, column, BGR) uint8 picture of the working size."""
+        if picture.dtype != np.uint8 or picture.shape[2:] != (3,):
+            raise ValueError(
+                f"picture must be uint8 (row, column, 3), got {picture.dtype} {picture.shape}"
+            )
+        picture = np.require(picture, requirements=["C", "W"])
+        if self._scene is None:
+            return self._hold(picture, time_s)
+        # The old scene is kept until a new one is learnt, in case the view was only blocked.
+        mask = self._scene.cut(picture, time_s)
+        if mask is not None:
+            self._run = []
+        else:
+            self._extend_run(picture, time_s)
+            if self._has_seen_enough():
+                self._learn_scene()
+        return [_foreground(picture, mask, time_s, time_s, "ready")]
 
     def flush(self) -> list[Foreground]:
-        return []
+        """Release the pictures that are still held."""
+        if self._scene is not None or not self._run:
+            return []
+        held = self._run
+        scene = self._learn_scene()
+        return [
+            _foreground(picture, scene.cut(picture, time_s), time_s, held[-1][1], "learning")
+            for picture, time_s in held
+        ]
+
+    def _hold(self, picture: Picture, time_s: float) -> list[Foreground]:
+        if abandoned := self._extend_run(picture, time_s):
+            return [_foreground(old, None, old_s, time_s, "relearning") for old, old_s in abandoned]
+        return self.flush() if self._has_seen_enough() else []
+
+    def _extend_run(self, picture: Picture, time_s: float) -> list[tuple[Picture, float]]:
+        """Add the picture to the run. If it starts a new run, return the old one."""
+        abandoned: list[tuple[Picture, float]] = []
+        if self._run and not is_same_scene(self._run[-1][0], picture):
+            abandoned, self._run = self._run, []
+        self._run.append((picture.copy(), time_s))
+        return abandoned
+
+    def _has_seen_enough(self) -> bool:
+        return self._run[-1][1] - self._run[0][1] >= OPENING_S
+
+    def _learn_scene(self) -> Scene:
+        run, self._run = self._run, []
+        self._scene = Scene([picture for picture, _ in run], run[-1][1], self._segmenter)
+        return self._scene
+
+
+def _foreground(
+    picture: Picture, mask: Mask | None, time_s: float, known_s: float, state: State
+) -> Foreground:
+    dark = max(cv2.mean(picture[::DARK_SAMPLE_PX, ::DARK_SAMPLE_PX])) < DARK_LEVEL
+    if mask is None:
+        mask, state = np.zeros(picture.shape[:2], np.uint8), "relearning"
+    return Foreground(mask, time_s, known_s, state, dark)
 
 
 def warm_up() -> None:
     """Compile or load the kernels, so that the first frame does not wait for them."""
+    warm_up_scene()

@@ -77,9 +77,8 @@ class Tracker:
         people = []
         for body, tracks in zip(bodies, self._assign(bodies, time_s), strict=True):
             crop = pieces.draw(body.pieces, body.left, body.top, body.right, body.bottom)
-            box = (body.left, body.top, body.width, body.height)
             owners = self._settle(body, tracks, time_s)
-            people += [Person(track.number, box, crop, len(owners) > 1) for track in owners]
+            people += [Person(track.number, body.box, crop, len(owners) > 1) for track in owners]
         return sorted(people, key=lambda person: person.track)[:MAX_PEOPLE]
 
     def _assign(self, bodies: list[Body], time_s: float) -> list[list[_Track]]:

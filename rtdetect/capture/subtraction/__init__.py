@@ -1,0 +1,1 @@
+"""The parts of the background subtractor. docs/silhouettes.md explains how they fit."""

@@ -1,0 +1,160 @@
+"""What the room looks like without its people, and how far that is to be trusted."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane
+from rtdetect.silhouette import Mask
+
+LEARNING_S = 2.0
+NOISE_LEARNING_S = 4.0
+TRUSTED = 1.0
+MAX_TRUST = 2.5
+# The difference, in levels, that means nothing: a floor, and shares of three things.
+MIN_TOLERANCE = 5.0
+PER_NOISE = 2.5
+PER_BRIGHTNESS = 0.03
+PER_EDGE = 0.12
+CLIPPED = 245.0
+UNCLIPPING_STEP = 0.97
+
+
+class Background:
+    """Per-pixel layers. Colours are kept at the first exposure; `gain` brings them up to date.
+
+    `trust` says what `colour` is: the room at TRUSTED or more, a person who has hidden the room
+    so far below zero, and either in between. `guess` fills untrusted pixels from their sides.
+    """
+
+    def __init__(self, colour: Colours, trust: Plane, noise: float) -> None:
+        self.colour = colour
+        self.trust = trust
+        self.gain = self._clipping_gain = np.ones(3, np.float32)
+        self.noise = np.full(trust.shape, noise, np.float32)
+        self.tolerance = np.empty_like(trust)
+        self.guess = colour.copy()
+        self.guess_hidden()
+        _set_tolerance(self.colour, self.gain, self.noise, noise, self.tolerance)
+
+    def expose(self, channels: Channels, gain: NDArray[np.float32]) -> None:
+        """Follow the camera's exposure. As it falls, what was burnt out shows its true colour."""
+        if (gain < UNCLIPPING_STEP * self._clipping_gain).any():
+            _unclip(channels, self._clipping_gain, gain, self.colour)
+            self._clipping_gain = gain
+        self.gain, self._clipping_gain = gain, np.maximum(gain, self._clipping_gain)
+
+    def learn(self, channels: Channels, covered: Mask, noise: float, step_s: float) -> None:
+        """Follow slow change wherever the room is in view."""
+        rates = F(min(step_s / LEARNING_S, 0.5)), F(min(step_s / NOISE_LEARNING_S, 0.5))
+        _learn(channels, covered, self.gain, *rates, self.colour, self.noise)
+        _set_tolerance(self.colour, self.gain, self.noise, noise, self.tolerance)
+
+    def replace(self, channels: Channels, where: Mask) -> None:
+        """Take the marked pixels of the picture for the room."""
+        _replace(channels, where, self.gain, self.colour, self.trust)
+
+    def guess_hidden(self) -> None:
+        _fill_rows(self.colour, self.trust, self.guess)
+
+    def shift(self, right_px: int, down_px: int, channels: Channels) -> None:
+        """Follow the camera. What comes into view at the border is taken from the picture."""
+        for layer in (self.colour, self.guess, self.trust, self.noise, self.tolerance):
+            layer[...] = np.roll(layer, (down_px, right_px), axis=(-2, -1))
+        fresh = np.zeros(self.trust.shape, np.uint8)
+        fresh[slice(down_px) if down_px >= 0 else slice(down_px, None)] = 1
+        fresh[:, slice(right_px) if right_px >= 0 else slice(right_px, None)] = 1
+        self.replace(channels, fresh)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _learn(
+    channels: Channels,
+    covered: Mask,
+    gain: NDArray[np.float32],
+    rate: float,
+    noise_rate: float,
+    colour: Colours,
+    noise: Plane,
+) -> None:
+    hidden, spread = covered.reshape(-1), noise.reshape(-1)
+    for channel in range(3):
+        seen, known, scale = (
+            channels[channel].reshape(-1),
+            colour[channel].reshape(-1),
+            gain[channel],
+        )
+        for pixel in range(len(seen)):
+            visible = F(hidden[pixel] == 0)
+            error = F(seen[pixel]) - min(known[pixel] * scale, F(255))
+            known[pixel] += visible * rate * error / scale
+            spread[pixel] += visible * noise_rate / F(3) * (abs(error) - spread[pixel])
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _set_tolerance(
+    colour: Colours, gain: NDArray[np.float32], noise: Plane, least_noise: float, tolerance: Plane
+) -> None:
+    height, width = noise.shape
+    scale, least = gain[1], F(least_noise)
+    for y in range(height):
+        above, row, below = (
+            colour[1, max(y - 1, 0)],
+            colour[1, y],
+            colour[1, min(y + 1, height - 1)],
+        )
+        spread, out, left, right = noise[y], tolerance[y], row[:-2], row[2:]
+        for x in range(width):
+            share = F(PER_BRIGHTNESS) * row[x] + F(PER_EDGE) * abs(below[x] - above[x])
+            out[x] = F(MIN_TOLERANCE) + F(PER_NOISE) * max(spread[x], least) + scale * share
+        inner = out[1:-1]
+        for x in range(width - 2):
+            inner[x] += scale * F(PER_EDGE) * abs(right[x] - left[x])
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _unclip(
+    channels: Channels, old_gain: NDArray[np.float32], gain: NDArray[np.float32], colour: Colours
+) -> None:
+    for channel in range(3):
+        seen, known = channels[channel].reshape(-1), colour[channel].reshape(-1)
+        limit, scale = F(CLIPPED) / old_gain[channel], F(1) / gain[channel]
+        for pixel in range(len(seen)):
+            if known[pixel] >= limit:
+                known[pixel] = max(known[pixel], scale * F(seen[pixel]))
+
+
+@njit(cache=True, nogil=True)
+def _replace(
+    channels: Channels,
+    where: Mask,
+    gain: NDArray[np.float32],
+    colour: Colours,
+    trust: Plane,
+) -> None:
+    for y in range(where.shape[0]):
+        for x in range(where.shape[1]):
+            if where[y, x]:
+                trust[y, x] = TRUSTED
+                for channel in range(3):
+                    colour[channel, y, x] = channels[channel, y, x] / gain[channel]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _fill_rows(colour: Colours, trust: Plane, guess: Colours) -> None:
+    """Bridge each untrusted stretch of a row. Bodies are narrow and rooms are layered."""
+    height, width = trust.shape
+    for y in range(height):
+        left = -1
+        for right in range(width + 1):
+            if right < width and trust[y, right] < TRUSTED:
+                continue
+            if right - left > 1:
+                for channel in range(3):
+                    row = colour[channel, y]
+                    first = row[left] if left >= 0 else row[min(right, width - 1)]
+                    last = row[right] if right < width else first
+                    step = (last - first) / (right - left)
+                    for x in range(left + 1, right):
+                        guess[channel, y, x] = first + step * (x - left)
+            left = right

@@ -1,0 +1,30 @@
+"""Makes dim and grainy video look more like the daylight video that the thresholds suit."""
+
+import cv2
+import numpy as np
+
+from rtdetect.capture.subtraction.camera import measure_change
+from rtdetect.capture.subtraction.pictures import F, Picture, split_channels
+
+BRIGHT_PERCENTILE = 98
+BRIGHT_LEVEL = 200.0
+MIN_BOOST, MAX_BOOST = 1.3, 4.0
+GRAINY_LEVELS = 3.5
+
+
+class Enhancer:
+    """Fixed for the life of a scene, so that it changes nothing from one picture to the next."""
+
+    def __init__(self, earlier: Picture, latest: Picture) -> None:
+        bright = max(float(np.percentile(latest[::4, ::4], BRIGHT_PERCENTILE)), 1.0)
+        boost = min(BRIGHT_LEVEL / bright, MAX_BOOST)
+        self._boost = boost if boost >= MIN_BOOST else 1.0
+        noise = measure_change(split_channels(latest), split_channels(earlier).astype(F)).noise
+        self._grainy = noise * self._boost > GRAINY_LEVELS
+
+    def apply(self, picture: Picture) -> Picture:
+        if self._boost > 1:
+            picture = np.asarray(cv2.convertScaleAbs(picture, alpha=self._boost), np.uint8)
+        if self._grainy:
+            picture = np.asarray(cv2.GaussianBlur(picture, (3, 3), 0), np.uint8)
+        return picture

@@ -1,0 +1,83 @@
+"""Corrects the background and the palette by one answer of the segmenter."""
+
+import cv2
+import numpy as np
+
+from rtdetect.capture.subtraction.background import MAX_TRUST, TRUSTED, Background
+from rtdetect.capture.subtraction.evidence import weigh
+from rtdetect.capture.subtraction.history import History
+from rtdetect.capture.subtraction.palette import Flags, Palette
+from rtdetect.capture.subtraction.pictures import Channels, F, Plane, Window
+from rtdetect.capture.subtraction.votes import COLOUR_VOTE, belief_needed, vote
+from rtdetect.silhouette import Mask
+
+MIN_TRUST = -2.0
+MAX_PERSONHOOD = 3.0
+SAME_TOLERANCES = 1.3
+REVERSAL = 0.65  # the weight of a vote that goes against a pixel's trust
+OVERRULING = 0.5  # the weight of a vote for room at a pixel that the mask holds
+# An answer that misses most of the mask has probably failed, and its denials count for little.
+CREDIBLE_SHARE = 0.5
+MIN_CREDIT = 0.15
+WEAK_EVIDENCE = 2.0
+STIRRED_SHARE = 0.005
+EXPLAINED_SHARE = 0.6
+
+
+def apply_look(
+    belief: Plane,
+    view: Window,
+    channels: Channels,
+    mask: Mask,
+    background: Background,
+    palette: Palette,
+    history: History,
+) -> float:
+    """Return the share of the view's foreground that the segmenter took for a person."""
+    odds = palette.odds_in(channels, view)
+    evidence, distance = weigh(channels, background, view, odds)
+    held = mask[view] > 0
+    votes = vote(belief, belief_needed(history.moved)[view])
+    claimed = _touching(votes < 0, held)
+    votes[(votes < 0) & ~claimed] = 0
+    stirred = np.count_nonzero(history.moved[view] & held) > STIRRED_SHARE * np.count_nonzero(held)
+    history.moved[view] = 0
+    share = np.count_nonzero(held & claimed) / max(np.count_nonzero(held), 1)
+    credible = share >= CREDIBLE_SHARE
+    room = (votes > 0.6) & (~held | (credible & (evidence < WEAK_EVIDENCE)))
+    palette.learn(channels, view, held & (votes < -0.2), room)
+    palette.settle()
+
+    votes[votes > 0] *= min(MIN_CREDIT + share / CREDIBLE_SHARE, 1)
+    history.personhood[view] = np.clip(history.personhood[view] - votes, -1, MAX_PERSONHOOD)
+    votes -= F(COLOUR_VOTE) * odds
+
+    # Where the stored colour is still showing, the vote is about that colour.
+    trust, same = background.trust[view], distance < SAME_TOLERANCES
+    step = np.where(votes * trust < 0, REVERSAL * votes, votes)
+    if not (stirred and _is_half_absorbed(claimed, same, trust)):
+        step[(trust >= TRUSTED) & (step < 0)] = 0
+    np.copyto(trust, np.clip(trust + step, MIN_TRUST, MAX_TRUST), where=same)
+
+    # Elsewhere the new colour takes over if it has the better claim to be the room.
+    votes[held & (votes > 0)] *= OVERRULING
+    better = ~same & ((trust <= 0) | ((votes > trust) & (history.still_s[view] > 0)))
+    seen = channels[:, view[0], view[1]] / background.gain[:, None, None]
+    np.copyto(background.colour[:, view[0], view[1]], seen, where=better)
+    np.copyto(trust, votes, where=better)
+    background.guess_hidden()
+    return share
+
+
+def _touching(claimed: Flags, held: Flags) -> Flags:
+    """Keep the claimed areas that the mask bears out somewhere."""
+    count, labels = cv2.connectedComponents(claimed.view(np.uint8))
+    borne_out = np.zeros(count, np.bool_)
+    borne_out[labels[held & claimed]] = True
+    return np.asarray(borne_out[labels])
+
+
+def _is_half_absorbed(claimed: Flags, same: Flags, trust: Plane) -> bool:
+    """If most of a body stands out from the known room, the rest is only camouflaged."""
+    standing_out = claimed & ~same & (trust >= TRUSTED)
+    return bool(np.count_nonzero(standing_out) < EXPLAINED_SHARE * np.count_nonzero(claimed))

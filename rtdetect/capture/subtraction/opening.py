@@ -1,0 +1,115 @@
+"""Makes a first background from a second of pictures that may have people in them."""
+
+import math
+
+import cv2
+import numpy as np
+
+from rtdetect.capture.people import find_bodies
+from rtdetect.capture.pieces import find_pieces
+from rtdetect.capture.subtraction.background import Background
+from rtdetect.capture.subtraction.camera import measure_change, undo_drift
+from rtdetect.capture.subtraction.palette import Flags, Palette
+from rtdetect.capture.subtraction.pictures import F, Picture, Plane, grown, split_channels
+from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
+from rtdetect.capture.subtraction.votes import COLOUR_VOTE, HALO_PX, belief_needed, vote
+from rtdetect.silhouette import MAX_PEOPLE, Box, Mask
+
+SAMPLED_PICTURES = 5
+TILE_ASPECT = 0.75
+TILES_PER_WIDTH = 1.5  # so that they overlap
+SUSPECT_BELIEF = 0.4
+SAME_LEVELS = 14
+SAME_PER_NOISE = 4
+STEADY_VOTE = 0.9  # the extra weight of a colour that every sample shows
+BRIEF_VOTE = 0.6
+
+
+def first_background(pictures: list[Picture], segmenter: Segmenter) -> tuple[Background, Palette]:
+    """Give each pixel the colour, of those it had, that is least likely to be a person's."""
+    picks = np.unique(np.linspace(0, len(pictures) - 1, SAMPLED_PICTURES).round().astype(int))
+    samples, noise = _aligned([pictures[pick] for pick in picks])
+    same = _same_colour(samples, SAME_LEVELS + SAME_PER_NOISE * noise)
+    moved = np.asarray(cv2.medianBlur((~same[0].all(axis=0)).view(np.uint8), 3), np.uint8)
+    beliefs, seen = _look_closely(samples, _search(samples, segmenter), moved, segmenter)
+
+    # An answer about one sample holds for every other in which the pixel looks the same.
+    counts = same.sum(axis=1, dtype=F)
+    beliefs = np.einsum("ijyx,jyx->iyx", same, beliefs) / counts
+    needed = belief_needed(moved)
+    votes = np.array([vote(belief, needed) for belief in beliefs])
+    channels = np.array([split_channels(sample) for sample in samples])
+    whole = (slice(0, moved.shape[0]), slice(0, moved.shape[1]))
+    palette = Palette()
+    for sample, sample_votes, count in zip(channels, votes, counts, strict=True):
+        room = seen & (sample_votes > 0.5) & (count > len(samples) / 2)
+        palette.learn(sample, whole, sample_votes < -0.3, room)
+    palette.settle()
+
+    votes *= BRIEF_VOTE + STEADY_VOTE * counts / len(samples)
+    in_doubt = COLOUR_VOTE * np.maximum(grown(beliefs.max(axis=0), HALO_PX), moved)
+    votes -= in_doubt * np.array([palette.odds_in(sample, whole) for sample in channels])
+    best = np.where(votes.max(axis=0) < 0, len(samples) - 1, votes.argmax(axis=0))[None]
+    agreeing = np.take_along_axis(same, best[None], axis=0)[0].astype(F)
+    colour = np.einsum("iyx,icyx->cyx", agreeing / agreeing.sum(axis=0), channels)
+    trust = np.take_along_axis(votes, best, axis=0)[0]
+    return Background(np.ascontiguousarray(colour), trust, noise), palette
+
+
+def _aligned(samples: list[Picture]) -> tuple[list[Picture], float]:
+    """Bring every sample to the first one's position and exposure; also return the noise."""
+    reference = split_channels(samples[0]).astype(F)
+    aligned, noises = samples[:1], []
+    for sample in samples[1:]:
+        change = measure_change(split_channels(sample), reference)
+        steady = undo_drift(sample, *change.drift_px)
+        aligned.append(np.asarray(cv2.transform(steady, np.diag(1 / change.gain)), np.uint8))
+        noises.append(change.noise)
+    return aligned, min(noises, default=0.0)
+
+
+def _same_colour(samples: list[Picture], levels: float) -> Flags:
+    """Return (sample, sample, row, column)."""
+    same = np.ones((len(samples), len(samples), *samples[0].shape[:2]), np.bool_)
+    for first in range(len(samples)):
+        for second in range(first):
+            difference = cv2.absdiff(samples[first], samples[second])
+            close = cv2.inRange(difference, np.zeros(3), np.full(3, levels))
+            same[first, second] = same[second, first] = close > 0
+    return same
+
+
+def _search(samples: list[Picture], segmenter: Segmenter) -> Mask:
+    """Mark what may be a person: in the whole picture, then in upright tiles of it."""
+    height, width, _ = samples[0].shape
+    tile = min(width, round(TILE_ASPECT * height))
+    lefts = np.linspace(0, width - tile, math.ceil(TILES_PER_WIDTH * (width / tile - 1)) + 1)
+    spans = [slice(0, width)] + [slice(int(left), int(left) + tile) for left in lefts]
+    suspects = np.zeros((height, width), np.uint8)
+    for turn, span in enumerate(spans):
+        view = (slice(0, height), span)
+        suspects[view] |= (
+            segmenter.belief(samples[turn % len(samples)], view, turn) > SUSPECT_BELIEF
+        )
+    return suspects
+
+
+def _boxes(suspects: Mask) -> list[Box]:
+    bodies = find_bodies(find_pieces(suspects), min(suspects.shape), [])
+    return [body.box for body in bodies[:MAX_PEOPLE]]
+
+
+def _look_closely(
+    samples: list[Picture], suspects: Mask, moved: Mask, segmenter: Segmenter
+) -> tuple[Plane, Flags]:
+    """Return each sample's beliefs, and where they were asked for. The views close in."""
+    beliefs = np.zeros((len(samples), *moved.shape), F)
+    seen = np.zeros(moved.shape, np.bool_)
+    for turn, (sample, belief) in enumerate(zip(samples, beliefs, strict=True)):
+        for box in _boxes(suspects | moved):
+            view = view_around(box, moved.shape, turn)
+            np.maximum(belief[view], segmenter.belief(sample, view, turn), out=belief[view])
+            seen[view] = True
+        if turn:
+            suspects = (beliefs[: turn + 1].mean(axis=0) > SUSPECT_BELIEF).view(np.uint8)
+    return beliefs, seen

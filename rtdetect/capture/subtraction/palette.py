@@ -1,0 +1,102 @@
+"""Learns which colours belong to the people in view, and which to the room around them."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from rtdetect.capture.subtraction.pictures import Channels, Plane, Window
+
+LEVELS = 16  # of brightness and of each of two colour differences
+BINS = LEVELS**3
+GREY = 68  # puts no colour difference in the middle of a bin
+BANDS = 8  # rooms are layered (wall, furniture, floor), so each band of rows has its own colours
+MEMORY = 0.7  # the weight that earlier looks keep
+RARE = 0.002  # the share of pixels below which a colour counts as unseen
+MAX_ODDS = 3.0
+
+Flags = NDArray[np.bool_]
+
+
+class Palette:
+    """`odds[band, bin]` is the log odds that a pixel of that colour shows a person."""
+
+    def __init__(self) -> None:
+        self.odds = np.zeros((BANDS, BINS), np.float32)
+        self._person = np.zeros((BANDS, BINS), np.float32)
+        self._room = np.zeros((BANDS, BINS), np.float32)
+
+    def learn(self, channels: Channels, window: Window, person: Flags, room: Flags) -> None:
+        """Count the colours of the window's pixels that are marked as a person or as the room."""
+        _count(channels, window[0].start, window[1].start, person, self._person)
+        _count(channels, window[0].start, window[1].start, room, self._room)
+
+    def settle(self) -> None:
+        """Work out the odds from what was learnt, and make way for newer colours."""
+        person = _shares(self._person.sum(axis=0, keepdims=True))
+        ratio = (person + np.float32(RARE)) / (
+            _shares(_with_neighbours(self._room)) + np.float32(RARE)
+        )
+        self.odds = np.clip(np.log(ratio), -MAX_ODDS, MAX_ODDS)
+        self._person *= MEMORY
+        self._room *= MEMORY
+
+    def odds_in(self, channels: Channels, window: Window) -> Plane:
+        rows, columns = window
+        return _look_up(channels, self.odds, rows.start, rows.stop, columns.start, columns.stop)
+
+
+def _with_neighbours(counts: Plane) -> Plane:
+    spread = counts.copy()
+    spread[1:] += counts[:-1] / 3
+    spread[:-1] += counts[1:] / 3
+    return spread
+
+
+def _shares(counts: Plane) -> Plane:
+    return _blur(counts / (counts.sum(axis=1, keepdims=True) + 1))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _blur(shares: Plane) -> Plane:
+    """Let each bin spill into its neighbours along the three axes."""
+    source = shares.reshape(-1)
+    for stride, spill in ((1, 0.2), (LEVELS, 0.2), (LEVELS**2, 0.3)):
+        target = source.copy()
+        lower, upper, middle = source[: -2 * stride], source[2 * stride :], target[stride:-stride]
+        for index in range(len(middle)):
+            middle[index] += np.float32(spill) * (lower[index] + upper[index])
+        source = target
+    return source.reshape(shares.shape)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _bin(blue: int, green: int, red: int) -> np.uint16:
+    brightness = (np.int32(blue) + 2 * np.int32(green) + np.int32(red)) >> 6
+    blueness = min(max((np.int32(blue) - np.int32(green) + GREY) >> 3, 0), LEVELS - 1)
+    redness = min(max((np.int32(red) - np.int32(green) + GREY) >> 3, 0), LEVELS - 1)
+    return np.uint16((brightness * LEVELS + blueness) * LEVELS + redness)
+
+
+@njit(cache=True, nogil=True)
+def _look_up(
+    channels: Channels, odds: Plane, top: int, bottom: int, left: int, right: int
+) -> Plane:
+    found = np.empty((bottom - top, right - left), np.float32)
+    bins = np.empty(right - left, np.uint16)
+    for y in range(top, bottom):
+        blue, green, red = channels[0, y, left:], channels[1, y, left:], channels[2, y, left:]
+        for x in range(len(bins)):
+            bins[x] = _bin(blue[x], green[x], red[x])
+        band, row = odds[y * BANDS // channels.shape[1]], found[y - top]
+        for x in range(len(bins)):
+            row[x] = band[bins[x]]
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _count(channels: Channels, top: int, left: int, marked: Flags, counts: Plane) -> None:
+    for y in range(top, top + marked.shape[0]):
+        band = counts[y * BANDS // channels.shape[1]]
+        for x in range(left, left + marked.shape[1]):
+            if marked[y - top, x - left]:
+                band[_bin(channels[0, y, x], channels[1, y, x], channels[2, y, x])] += 1

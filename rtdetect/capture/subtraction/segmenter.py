@@ -1,0 +1,65 @@
+"""Asks a small network which pixels show a person."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rtdetect.capture.subtraction.pictures import Picture, Plane, Window
+from rtdetect.errors import InputError
+from rtdetect.silhouette import Box
+
+SHIPPED_WEIGHTS = Path(__file__).parents[1] / "selfie_segmentation_landscape.tflite"
+INPUT_SIZE = (256, 144)
+# The network was trained on lit faces, and misses people who are in the shade.
+BRIGHTENED = ((np.arange(256) / 255) ** 0.65).astype(np.float32)
+# It does best on a body that fills the view, even though that stretches it sideways.
+MARGIN = 0.12  # of the body's length
+MIN_ASPECT = 0.8
+ZOOMS = (1.0, 1.15, 1.35)  # taken in turn, since its mistakes change with the view
+MIN_VIEW = 0.3  # of the picture's shorter side
+
+
+class Segmenter:
+    def __init__(self, weights: Path | None = None) -> None:
+        path = weights or SHIPPED_WEIGHTS
+        remedy = "Name another file." if weights else "Install rtdetect again."
+        if not path.is_file():
+            raise InputError(f"The person segmenter {path} does not exist. {remedy}")
+        try:
+            self._net = cv2.dnn.readNetFromTFLite(str(path))
+            self._run(np.zeros((*INPUT_SIZE[::-1], 3), np.uint8))
+        except (cv2.error, ValueError) as error:
+            raise InputError(
+                f"{path} is not a TFLite person segmenter for 256x144 pictures. {remedy}"
+            ) from error
+
+    def belief(self, picture: Picture, view: Window, turn: int) -> Plane:
+        """Return, for each pixel of the view, the chance that it shows a person."""
+        crop = picture[view]
+        step = -1 if turn % 2 else 1  # every other turn is mirrored
+        answer = self._run(np.asarray(cv2.resize(crop, INPUT_SIZE))[:, ::step])[:, ::step]
+        return np.asarray(cv2.resize(answer, crop.shape[1::-1]), np.float32)
+
+    def _run(self, picture: NDArray[np.uint8]) -> Plane:
+        planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[::-1]).reshape(3, -1)
+        self._net.setInput(cv2.LUT(planes, BRIGHTENED).reshape(1, 3, *INPUT_SIZE[::-1]))
+        return np.asarray(self._net.forward(), np.float32).reshape(INPUT_SIZE[::-1])
+
+
+def view_around(box: Box, shape: tuple[int, ...], turn: int) -> Window:
+    """Return the part of a picture in which to look for the body in `box`."""
+    x, y, width, height = box
+    rows, columns = slice(y, y + height), slice(x, x + width)
+    zoom_out = ZOOMS[turn % len(ZOOMS)]
+    margin = 2 * MARGIN * max(height, width)
+    height = max(height + margin, MIN_VIEW * min(shape[:2])) * zoom_out
+    width = max((width + margin) * zoom_out, MIN_ASPECT * min(height, shape[0]))
+    return _centred(rows, height, shape[0]), _centred(columns, width, shape[1])
+
+
+def _centred(span: slice, length: float, limit: int) -> slice:
+    size = min(round(length), limit)
+    start = min(max((span.start + span.stop - size) // 2, 0), limit - size)
+    return slice(start, start + size)

@@ -1,0 +1,30 @@
+"""Turns the segmenter's erratic answers into votes: positive for room, negative for person."""
+
+import cv2
+import numpy as np
+
+from rtdetect.capture.subtraction.pictures import F, Plane, grown
+from rtdetect.silhouette import Mask
+
+# Coats and chairs draw half-hearted answers, as do awkward postures. Only people move.
+BELIEF_NEAR_MOTION = 0.3
+BELIEF_ELSEWHERE = 0.6
+MOTION_REACH = 0.15  # of the picture's shorter side
+MOTION_SHARE = 0.05  # of the pixels within that reach
+HALO_PX = 3  # the answer's outline is this vague
+HALO_DOUBT = 0.7
+PERSON_VOTE = 1.3
+COLOUR_VOTE = 0.15  # per unit of the palette's odds
+
+
+def belief_needed(moved: Mask) -> Plane:
+    """Return, for each pixel, the belief above which it counts as a person."""
+    side = int(MOTION_REACH * min(moved.shape)) | 1
+    nearness = np.minimum(cv2.boxFilter(moved, cv2.CV_32F, (side, side)) / MOTION_SHARE, 1)
+    return np.asarray(BELIEF_ELSEWHERE + nearness * (BELIEF_NEAR_MOTION - BELIEF_ELSEWHERE), F)
+
+
+def vote(belief: Plane, needed: Plane) -> Plane:
+    """From 1 for certainly the room to -PERSON_VOTE for certainly a person."""
+    for_room = (1 - belief / needed) * (1 - HALO_DOUBT * grown(belief, HALO_PX))
+    return np.where(belief > needed, PERSON_VOTE * (needed - belief) / (1 - needed), for_room)
