@@ -11,7 +11,8 @@ from rtdetect.recognition.emissions import EMISSIONS
 from rtdetect.recognition.model_file import SHIPPED_MODELS, ModelSet, save_models
 from rtdetect.training.dataset import Dataset, render
 from rtdetect.training.hmms import fit_histograms, fit_hmms
-from rtdetect.training.network import LOOKAHEAD, fit_network
+from rtdetect.training.network import fit_network
+from rtdetect.training.targets import LOOKAHEAD
 
 
 def fit(

@@ -71,6 +71,26 @@ def squat(puppet: Puppet, rest: Pose) -> None:
         _shift_arms(puppet, rest, high=high)
 
 
+def squat_jump(puppet: Puppet, rest: Pose) -> None:
+    u = puppet.rng.uniform
+    low = {"drop": u(0.28, 0.5), "back": u(0.12, 0.26), "pitch": u(20, 48)}
+    wound_up = {"arm": u(-55, 20), "forearm": u(-45, 60), "arm_to": 85, "forearm_to": 90}
+    thrown = pose(puppet, pick(puppet, "overhead", "forward", "hanging"))
+    for _ in range(puppet.rng.integers(1, 4)):
+        seconds, flight_s = u(0.4, 0.8), u(0.35, 0.55)
+        reach(puppet, wound_up, seconds)
+        change_posture(puppet, "squat_down", seconds, low)
+        reach(puppet, thrown, 0.5)
+        change_posture(puppet, "squat_up", u(0.3, 0.45), UPRIGHT)
+        aloft = (puppet.times_s - puppet.now_s) / flight_s
+        puppet.add("hop", np.maximum(0, 4.9 * flight_s**2 * aloft * (1 - aloft)))
+        puppet.label(UNSURE_ARMS, flight_s)
+        puppet.wait(flight_s)
+    reach(puppet, rest, 0.5)
+    puppet.label(UNSURE_ARMS, 0.5)
+    puppet.wait(0.5)
+
+
 def bend(puppet: Puppet, rest: Pose) -> None:
     rng, u = puppet.rng, puppet.rng.uniform
     pitch, seconds = u(58, 118), u(0.6, 1.5)
@@ -253,13 +273,11 @@ def sway(puppet: Puppet, _rest: Pose) -> None:
 
 BodyAct = Callable[[Puppet, Pose], None]
 BODY_ACTIVITIES: tuple[BodyAct, ...] = (
-    squat,
-    squat,
-    squat,
-    bend,
-    bend,
-    lift_foot,
-    lift_foot,
+    *(squat,) * 6,
+    *(bend, lift_foot) * 4,
     jacks,
+    jacks,
+    jacks,
+    squat_jump,
 )
 EVERYDAY_BODY: tuple[BodyAct, ...] = (stroll, stroll, march, hop, sway, sway)

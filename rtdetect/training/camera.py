@@ -45,6 +45,9 @@ def random_camera(rng: np.random.Generator, joints: Floats, framing: Framing) ->
     u = rng.uniform
     neck_m = float(np.percentile(joints[:, NECK, 1], 85))
     travel_m = max(0.0, float(joints[:, PELVIS, 2].max()) - 0.3)
+    travels = np.ptp(joints[:, PELVIS], axis=0).max() > 1.5
+    if travels and rng.random() < 0.4:  # right up to the camera, and past it
+        travel_m = -0.3
     if framing == "chest_up":
         camera = Camera(u(0.6, 1.5) + travel_m, neck_m + u(-0.35, 0.35), neck_m, u(80, 140))
         lowest_m, headroom_m, half_width_m = neck_m - u(0.14, 0.5), u(0.02, 0.45), u(0.4, 0.9)
@@ -52,11 +55,11 @@ def random_camera(rng: np.random.Generator, joints: Floats, framing: Framing) ->
         camera = Camera(u(1.4, 3.5) + travel_m, u(0.7, 1.9), neck_m - 0.2, u(50, 100))
         lowest_m, headroom_m, half_width_m = u(0.3, 0.9), u(0.1, 0.8), u(0.8, 2)
     else:
-        height_m = u(0.6, 1.6) if rng.random() < 0.7 else u(0.2, 2.8)
+        height_m = u(0.6, 1.6) if rng.random() < (0.4 if travels else 0.7) else u(0.2, 2.8)
         camera = Camera(u(2, 5.5) + travel_m, height_m, 0.9, u(30, 75))
         lowest_m = u(-0.7, -0.3) if rng.random() < 0.85 else u(-0.1, 0.3)
         headroom_m = u(0.5, 1) if rng.random() < 0.8 else u(-0.4, 0.5)
-        half_width_m = u(1.2, 3) if rng.random() < 0.9 else u(0.55, 1.2)
+        half_width_m = u(1.2, 3) if rng.random() < (0.4 if travels else 0.9) else u(0.55, 1.4)
     highest_m = float(np.percentile(joints[:, HEAD, 1], 85)) + 0.12 + headroom_m
     top, bottom = camera.project(np.array([[0, highest_m, 0], [0, lowest_m, 0]]))[:, 1]
     width = 2 * half_width_m * camera.pixels_per_m

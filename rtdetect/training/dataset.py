@@ -20,11 +20,12 @@ from rtdetect.training.episodes import Director
 from rtdetect.training.footage import Footage, film
 from rtdetect.training.mocap import load_takes
 from rtdetect.training.motion import Span
-from rtdetect.training.targets import targets
+from rtdetect.training.targets import IGNORED, LOOKAHEAD, targets
 
 STEPS_PER_UNIT = 90  # descriptors are kept as int8, to hold millions of frames
 SHORTEST_FRAMES = 15
 EPISODES_PER_JOB = 100
+NOBODY_SHARE = 0.025
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,16 @@ def describe(footage: Footage, spans: tuple[Span, ...], settings: FeatureSetting
         seen = {tick: silhouette for tick, silhouette in run if silhouette}
         if in_view and len(seen) >= SHORTEST_FRAMES:
             describer, ticks = Describer(settings), list(seen)
-            scaled = np.array([describer.update(one) * STEPS_PER_UNIT for one in seen.values()])
+            # A track ends as it does in service, with its last pose held through the lookahead.
+            ticks += ticks[-1:] * LOOKAHEAD
+            scaled = np.array([describer.update(seen[tick]) * STEPS_PER_UNIT for tick in ticks])
+            activity = wanted.activity[ticks]
+            activity[-LOOKAHEAD:] = IGNORED
             episodes.append(
                 Dataset(
                     np.rint(scaled).clip(-127, 127).astype(np.int8),
                     np.arange(len(ticks), dtype=np.int32),
-                    wanted.activity[ticks],
+                    activity,
                     wanted.state[ticks],
                     wanted.rightness[ticks],
                 )
@@ -81,7 +86,9 @@ def _render_job(job: int, *, mocap: Path, seed: int, settings: FeatureSettings) 
     director, episodes = Director(rng, _takes_of(mocap)), []
     for _ in range(EPISODES_PER_JOB):
         motion, framing = director.episode()
-        episodes += describe(film(rng, motion, framing), motion.spans, settings)
+        nobody = rng.random() < NOBODY_SHARE
+        footage = film(rng, motion, framing, nobody=nobody)
+        episodes += describe(footage, () if nobody else motion.spans, settings)
     return concatenate(episodes)
 
 

@@ -33,15 +33,15 @@ class Director:
             (6, lambda: scripts.standing(rng, SECONDS, BODY_ACTIVITIES + ARM_ACTS), FULL_LENGTH),
             (6, lambda: scripts.standing(rng, SECONDS, EVERYDAY_BODY * 2 + EVERYDAY_ARMS), ANY),
             (8, lambda: scripts.seated(rng, SECONDS, ARM_ACTS + (sway,) * 6), CLOSE),
-            (7, lambda: scripts.sitting_and_standing(rng, SECONDS), FULL_LENGTH),
-            (4, self._real_sitting, FULL_LENGTH),
+            (9, lambda: scripts.sitting_and_standing(rng, SECONDS), FULL_LENGTH),
+            (6, self._real_sitting, FULL_LENGTH),
             (2, lambda: self._other_arms(self._take("squats")), FULL_LENGTH),
             (2, lambda: self._other_arms(self._take("feet")), FULL_LENGTH),
             (2, lambda: self._take("jacks"), FULL_LENGTH),
             (2, lambda: self._chain("stooping"), FULL_LENGTH),
             (4, lambda: self._take("arms"), ANY),
             (4, lambda: self._chain("gestures"), ANY),
-            (9, lambda: self._chain("travel"), ANY),
+            (13, lambda: self._chain("travel"), ANY),
             (3, lambda: self._chain("other"), FULL_LENGTH),
             (
                 2,
@@ -64,6 +64,8 @@ class Director:
             motion = motion.cut(start_s, motion.seconds)
         elif rng.random() < 0.3:
             motion = motion.cut(rng.uniform(0, 0.4) * motion.seconds, motion.seconds)
+        if rng.random() < 0.3:
+            motion = motion.cut(0, max(1.5, rng.uniform(0.5, 1) * motion.seconds))
         return motion, FRAMINGS[rng.choice(len(FRAMINGS), p=framings)]
 
     def _take(self, kind: str) -> Motion:

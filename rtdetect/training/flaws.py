@@ -105,17 +105,33 @@ def damage(
             radii[np.ix_(_spells(rng, frames, share), np.isin(names, lost))] = 0
 
     extras = [solids]
-    if rng.random() < 0.3 * severity:  # a ghost of where the body first stood
-        ghost = np.repeat(solids[:1, rng.random(len(parts)) < u(0.05, 0.3)], frames, axis=0)
+    if rng.random() < 0.45 * severity:  # a ghost of where the body first stood
+        kinds = [kind for kind in dict.fromkeys(parts) if rng.random() < 0.3]
+        left_behind = np.isin(names, kinds) & (rng.random(len(parts)) < 0.8)
+        ghost = np.repeat(solids[:1, left_behind], frames, axis=0)
         ghost[..., 2] *= np.clip(u(0.4, 1) - np.arange(frames) / u(15, 200), 0, 1)[:, None, None]
         extras.append(ghost)
     for _ in range(rng.poisson(1.2 * severity)):  # clutter that joins the body
         beside = solids[rng.integers(frames), rng.integers(len(parts)), 0, :2]
         blob = np.zeros((frames, 1, 2, 3))
-        blob[..., :2] = beside + rng.normal(0, 0.12 * ppm, (2, 2))
+        blob[..., :2] = beside + rng.normal(0, rng.choice([0.12, 0.12, 0.35]) * ppm, (2, 2))
         blob[_spells(rng, frames, u(0.1, 1.2)), ..., 2] = u(0.02, 0.08) * ppm
         extras.append(blob)
     return np.concatenate(extras, axis=1)
+
+
+def scramble(rng: np.random.Generator, solids: Floats, camera: Camera) -> Floats:
+    """Streaks and patches that drift, grow and come and go, like curtains, screens and shadows."""
+    frames, count, ppm = len(solids), rng.integers(1, 12), camera.pixels_per_m
+    spread = rng.uniform(0.05, 0.5, 2) * ppm
+    blobs = np.empty((frames, count, 2, 3))
+    blobs[..., :2] = solids[0, 0, 0, :2] + rng.normal(0, spread, (count, 2, 2))
+    blobs[..., :2] += np.cumsum(rng.normal(0, rng.uniform(0, 0.02) * ppm, (frames, count, 2, 2)), 0)
+    growth = np.cumsum(rng.normal(0, rng.uniform(0, 0.08), (frames, count, 1)), 0).clip(-2, 0.7)
+    blobs[..., 2] = rng.uniform(0.01, rng.uniform(0.03, 0.25), (count, 2)) * ppm * np.exp(growth)
+    for index in range(1, count):
+        blobs[_spells(rng, frames, rng.uniform(-0.3, 0.7)), index, :, 2] = 0
+    return blobs
 
 
 def erasers(rng: np.random.Generator, joints: Floats, camera: Camera, severity: float) -> Floats:

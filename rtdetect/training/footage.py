@@ -1,12 +1,12 @@
 """Films a motion as the masks that a subtractor would cut from it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rtdetect.capture.ticks import Ticker
-from rtdetect.silhouette import MODEL_RATE_HZ, Box, Mask
+from rtdetect.silhouette import Box, Mask
 from rtdetect.training import flaws
 from rtdetect.training.body import flesh, random_build, retarget
 from rtdetect.training.camera import Camera, Framing, random_camera
@@ -15,6 +15,7 @@ from rtdetect.training.raster import NOISE_PX, rough_mask
 
 SOURCE_RATES_HZ = (10, 12, 15, 15, 19, 24, 25, 25, 30, 30)
 SMALLEST_AREA_PX = 60
+DESK_PX = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,10 @@ def _shutter(rng: np.random.Generator, seconds: float) -> tuple[Floats, list[int
     return times_s[ticks > 0] * tempo, ticks[ticks > 0].tolist()
 
 
-def film(rng: np.random.Generator, motion: Motion, framing: Framing) -> Footage:
+def film(
+    rng: np.random.Generator, motion: Motion, framing: Framing, *, nobody: bool = False
+) -> Footage:
+    """With `nobody`, the body is scrambled into the kind of blob that a room can throw up."""
     times_s, ticks = _shutter(rng, motion.seconds)
     build = random_build(rng)
     joints = retarget(motion.at(times_s), build)
@@ -67,23 +71,25 @@ def film(rng: np.random.Generator, motion: Motion, framing: Framing) -> Footage:
     flaws.add_props(rng, body, joints, sits=sits)
     flaws.add_shadow(rng, body, joints, severity)
     solids = flaws.damage(rng, camera.project_solids(body.stacked()), body.parts, camera, severity)
+    if nobody:
+        solids = flaws.scramble(rng, solids, camera)
     erasers = flaws.erasers(rng, joints, camera, severity)
     swell = flaws.swell_map(rng, camera, severity)
     noise = flaws.edge_noise(int(rng.choice([2, 3, 5, 8])))
     flicker = camera.pixels_per_m * rng.uniform(0, 0.1 + 0.04 * severity) ** 2
     offsets = rng.integers(NOISE_PX, size=(len(joints), 2)).tolist()
 
+    in_front = joints[:, PELVIS, 2] < camera.distance_m - 0.3
+    if framing != "whole" and rng.random() < 0.2:  # a desk hides the rest, not the picture's edge
+        camera = replace(camera, size=(camera.size[0], camera.size[1] + DESK_PX))
+
     crops: list[tuple[Mask, Box] | None] = []
     for frame, (across, down) in enumerate(offsets):
         mask, x, y = rough_mask(
             solids[frame], erasers[frame], swell, noise, (across, down), flicker
         )
-        seen = np.count_nonzero(mask) >= SMALLEST_AREA_PX
+        seen = in_front[frame] and np.count_nonzero(mask) >= SMALLEST_AREA_PX
         crops += [(mask, (x, y, mask.shape[1], mask.shape[0])) if seen else None] * ticks[frame]
     return Footage(
         np.repeat(times_s, ticks), np.repeat(joints, ticks, axis=0), camera, framing, crops
     )
-
-
-def seconds_of(footage: Footage) -> float:
-    return len(footage.crops) / MODEL_RATE_HZ

@@ -14,9 +14,9 @@ from rtdetect.recognition.emissions import DILATIONS, TAPS, Vector
 from rtdetect.recognition.model_file import Weights
 from rtdetect.training.dataset import STEPS_PER_UNIT, Dataset
 from rtdetect.training.hmms import OUTPUTS, outputs_of
+from rtdetect.training.targets import LOOKAHEAD
 
 WIDTH = 128
-LOOKAHEAD = 6
 BATCH_FRAMES = 2048
 LEARNING_RATE = 2e-3
 WEIGHT_DECAY = 0.08

@@ -54,6 +54,12 @@ def seated(rng: np.random.Generator, seconds: float, acts: Sequence[ArmAct]) -> 
 def sitting_and_standing(rng: np.random.Generator, seconds: float) -> Motion:
     puppet, rest = standing_puppet(rng, seconds)
     pastimes = (*arm_acts.EVERYDAY_ARMS, body_acts.sway, body_acts.sway, arm_acts.greet)
+    if rng.random() < 0.3:
+        seated_rest = pose(puppet, pick(puppet, *arm_acts.SEATED_RESTS))
+        puppet.move(0, seated_rest | body_acts.seated_pose(puppet))
+        _perform(puppet, seated_rest, pastimes, rng.uniform(-2, 2))
+        puppet.wait(rng.uniform(0, 2))
+        body_acts.stand(puppet, rest)
     while puppet.now_s < seconds:
         puppet.wait(rng.uniform(0.3, 1.5))
         if rng.random() < 0.25:

@@ -22,6 +22,7 @@ from rtdetect.training.motion import (
 )
 
 STATES = 4
+LOOKAHEAD = 8  # frames that the network sees past the one that it judges
 NO_ACTIVITY, IGNORED = -1, -2
 CLEAR_OF_BODY_M = 0.17
 FRONTAL_SINE, SIDE_ON_SINE = 0.3, 0.65
@@ -74,7 +75,7 @@ def _as_seen(footage: Footage, span: Span, frames: NDArray[np.int64]) -> int:
     """The span's activity, unless the camera could not have told."""
     if span.activity not in ACTIVITIES:
         return IGNORED
-    filmed_s = min(span.end_s, footage.times_s[-1] + 1) - max(span.start_s, 0)
+    filmed_s = min(span.end_s, footage.times_s[-1]) - max(span.start_s, 0)
     repeats = span.activity in REPEATING_ACTIVITIES
     if filmed_s < (0.5 if repeats else SHORTEST_SHARE * (span.end_s - span.start_s)):
         return IGNORED
