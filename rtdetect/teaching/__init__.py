@@ -1,0 +1,1 @@
+"""What `train`, `classify` and `evaluate` do: read examples, and measure what was learnt."""
