@@ -88,10 +88,11 @@ def subscribe(
         runner = CommandRunner(command, stop, cooldown_s=cooldown, replays=exec_replays)
 
     def wanted(event: Event) -> bool:
-        tests = [(activity, [event.activity]), (side, [event.side]), (source, [event.source])]
-        return all(
-            not asked or any(value in asked for value in values)
-            for asked, values in [*tests, (zone, event.zones)]
+        return (
+            (not activity or event.activity in activity)
+            and (not side or event.side in side)
+            and (not source or event.source in source)
+            and (not zone or any(name in zone for name in event.zones))
         )
 
     with Subscription(address, since=since) as subscription:

@@ -12,7 +12,8 @@ Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Polygon = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=3, max_length=200)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^\P{Cc}*$")]
 Topic = Annotated[str, Field(pattern=r"^[^/+#$\p{Cc}]+(/[^/+#\p{Cc}]+)*$", max_length=200)]
-Host = Annotated[str, Field(pattern=r"^([\w.-]{1,253}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*)$")]
+_NAME_OR_IPV4, _IPV6 = r"([A-Za-z0-9_-]{1,63}(\.|$))+", r"([0-9a-fA-F]*:){2,7}[0-9a-fA-F]*"
+Host = Annotated[str, Field(pattern=f"^({_NAME_OR_IPV4}|{_IPV6})$")]
 
 CORNERS = "3 or more [x, y] corners, as shares of the picture's width and height from 0 to 1"
 SWITCH = "Write true or false, without quotes."

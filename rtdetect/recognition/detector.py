@@ -26,9 +26,13 @@ class Detector:
         source: str = "masks",
         live: bool = False,
     ) -> None:
-        model_set = load_models(None if models is None else Path(models))
-        self._recogniser = Recogniser(model_set, sensitivity=sensitivity)
-        self._maker = EventMaker(source, live=live)
+        self._models = load_models(None if models is None else Path(models))
+        self._sensitivity, self._source, self._live = sensitivity, source, live
+        self._begin()
+
+    def _begin(self) -> None:
+        self._recogniser = Recogniser(self._models, sensitivity=self._sensitivity)
+        self._maker = EventMaker(self._source, live=self._live)
         self._cutter: Cutter | None = None
         self._size = (0, 0)
         self._last_s = 0.0
@@ -47,7 +51,7 @@ class Detector:
         size = (binary.shape[1], binary.shape[0])
         events = []
         if self._cutter is None or size != self._size:
-            events = self.flush()
+            events = self._maker.make(self._recogniser.flush(), self._size)
             self._cutter, self._size = Cutter(size), size
         self._last_s = time_s
         for frame in self._cutter.update(binary, float(time_s)):
@@ -56,8 +60,9 @@ class Detector:
 
     def flush(self) -> list[Event]:
         """End the movements under way. The detector can then take another recording."""
-        self._cutter, self._last_s = None, 0.0
-        return self._maker.make(self._recogniser.flush(), self._size)
+        events = self._maker.make(self._recogniser.flush(), self._size)
+        self._begin()
+        return events
 
 
 def _binary(mask: ArrayLike) -> Mask:

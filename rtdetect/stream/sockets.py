@@ -15,7 +15,7 @@ class AddressTaken(InputError):
 
 
 def open_socket(kind: int, **options: int) -> Socket:
-    socket = zmq.Context.instance().socket(kind)
+    socket: Socket = zmq.Context.instance().socket(kind)
     for name, value in {"linger": 0, **options}.items():
         setattr(socket, name, value)
     return socket

@@ -44,7 +44,7 @@ class Messages:
 
     def at_start(self) -> dict[str, str]:
         """These also replace whatever the broker has retained from an earlier run."""
-        messages = {}
+        messages: dict[str, str] = {}
         for camera, activities in self._activities.items():
             starting = Status(source=camera, state="starting", live=True, sensitivity=0)
             messages |= self.of_status(starting)
