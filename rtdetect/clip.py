@@ -1,14 +1,17 @@
 """A recording to learn from or to judge: its masks, and what happens in it."""
 
 import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from rtdetect.activities import Side
 from rtdetect.silhouette import Mask
+
+Progress = Callable[[str, float], None]  # what is being done, and the share of it that is done
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +60,18 @@ class Clip:
     @property
     def seconds(self) -> float:
         return self.times_s[-1] - self.times_s[0]
+
+    def excerpt(self, start_s: float, end_s: float, activity: str) -> Self:
+        """A one-action clip of a stretch of this one, on the same clock."""
+        kept = slice(bisect_left(self.times_s, start_s), bisect_right(self.times_s, end_s))
+        return replace(
+            self,
+            name=f"{self.name} at {max(start_s, 0):.1f} s",
+            activity=activity,
+            labels=(),
+            times_s=self.times_s[kept],
+            packed=self.packed[kept],
+        )
 
     def masks(self) -> Iterator[tuple[Mask, float]]:
         """Each 0/1 mask with its time, at the file's own rate."""

@@ -1,18 +1,17 @@
 """Loads examples: folders of one-action clips, and long videos with a label file."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rtdetect.activities import ACTIVITIES
-from rtdetect.clip import Clip
+from rtdetect.clip import Clip, Label, Progress
 from rtdetect.errors import InputError
 from rtdetect.teaching.labels import Row, read_labels
 from rtdetect.teaching.names import Spellings, person_of
 from rtdetect.teaching.videos import read_clip
-
-Progress = Callable[[str, float], None]  # what is being done, and the share of it that is done
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg"}
@@ -34,19 +33,35 @@ class Example:
     activity: str | None = None
     rows: tuple[Row, ...] = ()
 
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        labels = (row.label for row in self.rows if row.label)
+        return tuple(sorted(labels, key=lambda label: label.start_s))
+
+
+def count_activities(examples: Iterable[Example]) -> Counter[str]:
+    counts = Counter[str]()
+    for example in examples:
+        labelled = [label.activity for label in example.labels if label.required]
+        counts.update([example.activity] if example.activity else labelled)
+    return counts
+
 
 def load_folder(folder: Path) -> list[Clip]:
     """Read `<activity>/<person>[_<trial>].<ext>`."""
-    return load(_in_folder(Path(folder)))
+    return load(find_examples([Path(folder)]))
 
 
 def load_labelled(csv_path: Path) -> list[Clip]:
     """Read the videos that a label file names."""
-    return load(_in_label_file(Path(csv_path)))
+    return load(find_examples([Path(csv_path)]))
 
 
-def find_examples(sources: Iterable[Path]) -> list[Example]:
-    """List what these folders and label files hold, checking all that needs no decoding."""
+def find_examples(sources: Iterable[Path], known: Iterable[str] = ACTIVITIES) -> list[Example]:
+    """List what these folders and label files hold, checking all that needs no decoding.
+
+    An activity that is `known` takes that spelling.
+    """
     examples: dict[Path, Example] = {}
     for source in sources:
         if not source.exists():
@@ -56,42 +71,40 @@ def find_examples(sources: Iterable[Path]) -> list[Example]:
         for example in _in_folder(source) if source.is_dir() else _in_label_file(source):
             if examples.setdefault(example.path.resolve(), example) is not example:
                 raise InputError(f"{example.path} is given twice. Give each video once.")
-    return list(examples.values())
+    activities, people = Spellings(known), Spellings()
+    return [_respelt(example, activities, people) for example in examples.values()]
 
 
 def load(
-    examples: Sequence[Example],
-    *,
-    known: Iterable[str] = ACTIVITIES,
-    silhouettes: bool = False,
-    progress: Progress | None = None,
+    examples: Sequence[Example], *, silhouettes: bool = False, progress: Progress | None = None
 ) -> list[Clip]:
-    """Decode the videos. An activity that is `known` keeps that spelling."""
-    activities, people = Spellings(known), Spellings()
+    """Decode the videos."""
     clips = []
     for done, example in enumerate(examples):
         if progress:
             progress("Reading videos", done / len(examples))
         clip = read_clip(example.path, silhouettes=silhouettes)
-        labels = []
         for row in example.rows:
-            if row.label:
-                _check_within(row, clip)
-                labels.append(replace(row.label, activity=activities(row.label.activity)))
+            _check_within(row, clip)
         clips.append(
-            replace(
-                clip,
-                person=people(example.person),
-                activity=example.activity and activities(example.activity),
-                labels=tuple(sorted(labels, key=lambda label: label.start_s)),
-            )
+            replace(clip, person=example.person, activity=example.activity, labels=example.labels)
         )
     return clips
 
 
+def _respelt(example: Example, activities: Spellings, people: Spellings) -> Example:
+    rows = tuple(
+        replace(
+            row, label=row.label and replace(row.label, activity=activities(row.label.activity))
+        )
+        for row in example.rows
+    )
+    activity = example.activity and activities(example.activity)
+    return Example(example.path, people(example.person), activity, rows)
+
+
 def _check_within(row: Row, clip: Clip) -> None:
-    assert row.label
-    if row.label.start_s > clip.seconds or row.label.end_s > clip.seconds + END_SLACK_S:
+    if row.label and max(row.label.start_s, row.label.end_s - END_SLACK_S) > clip.seconds:
         raise InputError(
             f"{row.place}: {row.label.start_s:g} to {row.label.end_s:g} s runs past the end of "
             f"{row.video.name}, at {clip.seconds:.1f} s. Give seconds or m:ss, not frames; a "

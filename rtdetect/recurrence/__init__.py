@@ -1,0 +1,1 @@
+"""Traver, Agustí and Pla, "Recurrence Matrices for Human Action Recognition", VISAPP 2013."""
