@@ -29,7 +29,7 @@ POSES: dict[str, tuple[Range, Range, Range, Range]] = {
     "behind_head": ((95, 135), (5, 60), (235, 270), (-10, 40)),
     "greeting": ((22, 100), (0, 70), (150, 188), (0, 100)),
     "overhead": ((120, 175), (0, 90), (0, 35), (-15, 15)),
-    "level": ((85, 115), (0, 45), (0, 25), (-10, 20)),
+    "level": ((82, 112), (0, 55), (0, 25), (-10, 20)),
 }
 STRAIGHT = ("overhead", "level")  # whose forearm ranges are relative to the upper arm
 RESTS = ("hanging",) * 9 + ("pockets", "on_hips", "clasped", "behind")
@@ -127,7 +127,9 @@ def _limbs(puppet: Puppet, both: float) -> Limbs:
 
 def raise_and_lower(puppet: Puppet, rest: dict[str, float]) -> None:
     limbs = _limbs(puppet, both=0.45)
-    name = pick(puppet, "greeting", "greeting", "overhead", "overhead", "overhead", "level")
+    name = pick(
+        puppet, "greeting", "greeting", "overhead", "overhead", "overhead", "level", "level"
+    )
     target, seconds = pose(puppet, name), _stroke_s(puppet)
     for _ in range(puppet.rng.choice([1, 1, 1, 2, 3])):
         raise_hands(puppet, target, seconds, limbs)
@@ -201,11 +203,20 @@ def drink(puppet: Puppet, rest: dict[str, float]) -> None:
 
 def clap(puppet: Puppet, rest: dict[str, float]) -> None:
     u = puppet.rng.uniform
-    seconds, bout_s, spread = u(0.35, 0.8), u(0.8, 4), u(15, 65)
-    target = {"arm": u(10, 55), "arm_to": u(20, 70), "forearm": u(80, 150), "forearm_to": 135}
+    seconds, bout_s, spread = u(0.35, 0.8), u(0.4, 3), u(10, 58)
+    target = {
+        "arm": u(10, 55),
+        "arm_to": u(20, 80),
+        "forearm": u(90, 155),
+        "forearm_to": u(120, 160),
+    }
     if spread > 45:  # with long arms, from wide apart
         target |= {"arm": u(35, 65), "arm_to": 85, "forearm": u(70, 100), "forearm_to": 115}
     reach(puppet, target, seconds)
+    for after_s in (0, seconds + bout_s):  # the hands swing out on their way
+        puppet.add(
+            "forearm_to", -u(0, 70) * puppet.window(seconds, after_s=after_s, fade_s=seconds / 2)
+        )
     puppet.wait(seconds)
     beat = 2 * np.pi * u(0.8, 1.3) * 70 / (spread + 10) * (puppet.times_s - puppet.now_s)
     apart = spread * (1 - np.cos(beat)) * puppet.window(bout_s)
@@ -218,4 +229,4 @@ def clap(puppet: Puppet, rest: dict[str, float]) -> None:
 
 ArmAct = Callable[[Puppet, dict[str, float]], None]
 HAND_ACTIVITIES: tuple[ArmAct, ...] = (raise_and_lower, raise_and_lower, greet, greet, greet)
-EVERYDAY_ARMS: tuple[ArmAct, ...] = (fidget, fidget, talk, drink, clap)
+EVERYDAY_ARMS: tuple[ArmAct, ...] = (fidget, fidget, talk, drink, clap, clap)

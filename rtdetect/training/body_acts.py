@@ -9,6 +9,7 @@ from rtdetect.training.motion import UNSURE_ARMS, Span
 from rtdetect.training.puppet import Puppet
 
 Pose = dict[str, float]
+RAISED = ("overhead", "level")
 UPRIGHT: Pose = {"drop": 0.0, "back": 0.0, "pitch": 0.0, "curl": 0.0, "nod": 0.0, "lean": 0.0}
 
 
@@ -25,14 +26,14 @@ def _hold_s(puppet: Puppet) -> float:
     return float(puppet.rng.choice([u(0, 0.1), u(0.1, 1), u(1, 4)], p=[0.45, 0.4, 0.15]))
 
 
-def _shift_arms(puppet: Puppet, target: Pose, *, high: bool) -> None:
+def _shift_arms(puppet: Puppet, target: Pose, activity: str | None) -> None:
     seconds = puppet.rng.uniform(0.5, 0.9)
     reach(puppet, target, seconds)
     puppet.add(
         "arm_swing", puppet.rng.uniform(-15, 30) * puppet.window(seconds, fade_s=seconds / 2)
     )
-    if high:
-        puppet.label(UNSURE_ARMS, seconds)
+    if activity:
+        puppet.label(activity, seconds)
     puppet.wait(seconds + puppet.rng.uniform(0, 0.5))
 
 
@@ -40,14 +41,14 @@ def squat(puppet: Puppet, rest: Pose) -> None:
     rng, u = puppet.rng, puppet.rng.uniform
     style = pick(
         puppet, *("forward",) * 7, "hanging", "hanging", "on_lap", "at_chest", "at_chest",
-        "on_hips", "on_bar", "on_bar", "behind_head", "overhead", "level",
+        "on_hips", "on_bar", "on_bar", "behind_head", "overhead", "level", "level",
     )  # fmt: skip
     arms = pose(puppet, style)
-    high, wide = arms["forearm"] > 65, u(0, 1)
+    doubt, wide = UNSURE_ARMS if arms["forearm"] > 65 else None, u(0, 1)
     beforehand = style in ("on_bar", "behind_head", "overhead", "level") or rng.random() < 0.45
     puppet.move(0.5, {"stance": 0.07 + 0.21 * wide, "knees_out": u(-6, 12) + u(15, 35) * wide})
     if beforehand:
-        _shift_arms(puppet, arms, high=high)
+        _shift_arms(puppet, arms, "raise_both_hands" if style in RAISED else doubt)
     drop, seconds = u(0.24, 0.64), float(np.clip(rng.lognormal(0, 0.35), 0.42, 2))
     pitch = u(3, 30) + drop * u(5, 35)
     low = {
@@ -68,12 +69,12 @@ def squat(puppet: Puppet, rest: Pose) -> None:
         change_posture(puppet, "squat_up", rise_s, UPRIGHT)
         puppet.wait(u(0, 1.2))
     if beforehand:
-        _shift_arms(puppet, rest, high=high)
+        _shift_arms(puppet, rest, "lower_both_hands" if style in RAISED else doubt)
 
 
 def squat_jump(puppet: Puppet, rest: Pose) -> None:
     u = puppet.rng.uniform
-    low = {"drop": u(0.28, 0.5), "back": u(0.12, 0.26), "pitch": u(20, 48)}
+    low = {"drop": u(0.3, 0.52), "back": u(0.12, 0.26), "pitch": u(20, 48)}
     wound_up = {"arm": u(-55, 20), "forearm": u(-45, 60), "arm_to": 85, "forearm_to": 90}
     thrown = pose(puppet, pick(puppet, "overhead", "forward", "hanging"))
     for _ in range(puppet.rng.integers(1, 4)):
@@ -93,7 +94,7 @@ def squat_jump(puppet: Puppet, rest: Pose) -> None:
 
 def bend(puppet: Puppet, rest: Pose) -> None:
     rng, u = puppet.rng, puppet.rng.uniform
-    pitch, seconds = u(58, 118), u(0.6, 1.5)
+    pitch, seconds = u(48, 118), u(0.6, 1.5)
     low = {"pitch": pitch, "curl": u(5, 50), "back": u(0.05, 0.22), "nod": u(-30, 15)}
     low |= {"drop": rng.beta(1, 2.5) * 0.25, "lean": rng.normal(0, 5)}
     for limb in range(2):
@@ -236,6 +237,19 @@ def stroll(puppet: Puppet, _rest: Pose) -> None:
     walk(puppet, seconds, speed=u(-0.3, 1) * (u() < 0.7), hertz=u(0.7, 1), lift=u(10, 24))
 
 
+def side_step(puppet: Puppet, _rest: Pose) -> None:
+    """Step out with one foot, then take the weight on it or on both, and come back."""
+    u = puppet.rng.uniform
+    limb, seconds, width = int(puppet.rng.integers(2)), u(0.4, 0.8), u(0.2, 0.55)
+    whole_s = 2 * seconds + u(0, 1.2)
+    out = puppet.window(whole_s, fade_s=seconds)
+    puppet.add("stance", width * out, (limb,))
+    puppet.add("shift", (-1) ** limb * width * u(0.3, 0.7) * out)
+    puppet.add("drop", width * u(0.05, 0.2) * out)
+    puppet.add("leg", u(0, 20) * 4 * out * (1 - out), (limb,))
+    puppet.wait(whole_s)
+
+
 def march(puppet: Puppet, rest: Pose) -> None:
     u = puppet.rng.uniform
     seconds, hertz = u(1.5, 5), u(0.7, 1.6)
@@ -254,7 +268,7 @@ def hop(puppet: Puppet, _rest: Pose) -> None:
         seconds
     )
     puppet.add("hop", u(0.04, 0.25) * np.maximum(-bounce, 0))
-    for name, size in (("drop", u(0.04, 0.16)), ("pitch", u(0, 18)), ("back", 0.05)):
+    for name, size in (("drop", u(0.04, 0.19)), ("pitch", u(0, 18)), ("back", 0.05)):
         puppet.add(name, size * np.maximum(bounce, 0))
     puppet.add("speed", u(0.3, 1.2) * (u() < 0.4) * puppet.window(seconds))
     puppet.wait(seconds)
@@ -280,4 +294,4 @@ BODY_ACTIVITIES: tuple[BodyAct, ...] = (
     jacks,
     squat_jump,
 )
-EVERYDAY_BODY: tuple[BodyAct, ...] = (stroll, stroll, march, hop, sway, sway)
+EVERYDAY_BODY: tuple[BodyAct, ...] = (stroll, stroll, side_step, march, hop, sway, sway)

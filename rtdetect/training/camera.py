@@ -46,7 +46,7 @@ def random_camera(rng: np.random.Generator, joints: Floats, framing: Framing) ->
     neck_m = float(np.percentile(joints[:, NECK, 1], 85))
     travel_m = max(0.0, float(joints[:, PELVIS, 2].max()) - 0.3)
     travels = np.ptp(joints[:, PELVIS], axis=0).max() > 1.5
-    if travels and rng.random() < 0.4:  # right up to the camera, and past it
+    if travels and rng.random() < 0.55:  # right up to the camera, and past it
         travel_m = -0.3
     if framing == "chest_up":
         camera = Camera(u(0.6, 1.5) + travel_m, neck_m + u(-0.35, 0.35), neck_m, u(80, 140))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rtdetect.training import scripts
-from rtdetect.training.arm_acts import EVERYDAY_ARMS, HAND_ACTIVITIES
+from rtdetect.training.arm_acts import EVERYDAY_ARMS, HAND_ACTIVITIES, ArmAct
 from rtdetect.training.body_acts import BODY_ACTIVITIES, EVERYDAY_BODY, sway
 from rtdetect.training.camera import Framing
 from rtdetect.training.mocap import Takes
@@ -16,24 +16,38 @@ ARM_ACTS = HAND_ACTIVITIES * 2 + EVERYDAY_ARMS
 FRAMINGS: tuple[Framing, ...] = ("whole", "thighs_up", "chest_up")
 # The chance of each framing.
 FULL_LENGTH, ANY, CLOSE = (0.88, 0.11, 0.01), (0.6, 0.3, 0.1), (0.3, 0.1, 0.6)
+Recipe = tuple[float, Callable[[], Motion], tuple[float, ...]]  # weight, motion, framings
 
 
 class Director:
-    """Composes random episodes from scripted acts and recorded takes."""
+    """Composes random episodes from scripted acts, and from recorded takes if there are any."""
 
     def __init__(self, rng: np.random.Generator, takes: Takes) -> None:
         self._rng = rng
         self._takes = takes
 
-    def episode(self) -> tuple[Motion, Framing]:
-        rng = self._rng
-        recipes: tuple[tuple[float, Callable[[], Motion], tuple[float, ...]], ...] = (
-            (22, lambda: scripts.standing(rng, SECONDS, (*ARM_ACTS, sway)), ANY),
-            (18, lambda: scripts.standing(rng, SECONDS, BODY_ACTIVITIES), FULL_LENGTH),
-            (6, lambda: scripts.standing(rng, SECONDS, BODY_ACTIVITIES + ARM_ACTS), FULL_LENGTH),
-            (6, lambda: scripts.standing(rng, SECONDS, EVERYDAY_BODY * 2 + EVERYDAY_ARMS), ANY),
-            (8, lambda: scripts.seated(rng, SECONDS, ARM_ACTS + (sway,) * 6), CLOSE),
-            (9, lambda: scripts.sitting_and_standing(rng, SECONDS), FULL_LENGTH),
+    def _scripted(self) -> list[Recipe]:
+        def standing(*acts: ArmAct) -> Callable[[], Motion]:
+            return lambda: scripts.standing(self._rng, SECONDS, acts)
+
+        return [
+            (22, standing(*ARM_ACTS, sway), ANY),
+            (18, standing(*BODY_ACTIVITIES), FULL_LENGTH),
+            (6, standing(*BODY_ACTIVITIES, *ARM_ACTS), FULL_LENGTH),
+            (6, standing(*EVERYDAY_BODY * 2, *EVERYDAY_ARMS), ANY),
+            (4, standing(*EVERYDAY_ARMS), ANY),
+            (8, lambda: scripts.seated(self._rng, SECONDS, ARM_ACTS + (sway,) * 6), CLOSE),
+            (9, lambda: scripts.sitting_and_standing(self._rng, SECONDS), FULL_LENGTH),
+        ]
+
+    def _recorded(self) -> list[Recipe]:
+        def walking_with_arms() -> Motion:
+            return with_arms(self._chain("travel"), scripts.standing(self._rng, SECONDS, ARM_ACTS))
+
+        def seated_gestures() -> Motion:
+            return with_arms(scripts.seated(self._rng, SECONDS, (sway,)), self._chain("gestures"))
+
+        return [
             (6, self._real_sitting, FULL_LENGTH),
             (2, lambda: self._other_arms(self._take("squats")), FULL_LENGTH),
             (2, lambda: self._other_arms(self._take("feet")), FULL_LENGTH),
@@ -41,19 +55,15 @@ class Director:
             (2, lambda: self._chain("stooping"), FULL_LENGTH),
             (4, lambda: self._take("arms"), ANY),
             (4, lambda: self._chain("gestures"), ANY),
-            (13, lambda: self._chain("travel"), ANY),
+            (2, lambda: self._chain("clapping"), ANY),
+            (15, lambda: self._chain("travel"), ANY),
             (3, lambda: self._chain("other"), FULL_LENGTH),
-            (
-                2,
-                lambda: with_arms(self._chain("travel"), scripts.standing(rng, SECONDS, ARM_ACTS)),
-                ANY,
-            ),
-            (
-                2,
-                lambda: with_arms(scripts.seated(rng, SECONDS, (sway,)), self._chain("gestures")),
-                CLOSE,
-            ),
-        )
+            (2, walking_with_arms, ANY),
+            (2, seated_gestures, CLOSE),
+        ]
+
+    def episode(self) -> tuple[Motion, Framing]:
+        rng, recipes = self._rng, self._scripted() + (self._recorded() if self._takes else [])
         weights = np.array([recipe[0] for recipe in recipes])
         _, compose, framings = recipes[rng.choice(len(recipes), p=weights / weights.sum())]
         motion = compose()

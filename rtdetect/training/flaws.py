@@ -117,6 +117,12 @@ def damage(
         blob[..., :2] = beside + rng.normal(0, rng.choice([0.12, 0.12, 0.35]) * ppm, (2, 2))
         blob[_spells(rng, frames, u(0.1, 1.2)), ..., 2] = u(0.02, 0.08) * ppm
         extras.append(blob)
+    if rng.random() < 0.15 * severity:  # a caption, or a shelf's edge, some way off
+        strip = np.zeros((frames, 1, 2, 3))
+        strip[..., :2] = solids[0, 0, 0, :2] + rng.normal(0, (0.7 * ppm, 0.5 * ppm))
+        strip[:, :, 1, rng.integers(2)] += rng.normal(0, 0.6 * ppm)
+        strip[_spells(rng, frames, u(0.2, 1)), ..., 2] = u(0.015, 0.06) * ppm
+        extras.append(strip)
     return np.concatenate(extras, axis=1)
 
 

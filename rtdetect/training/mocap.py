@@ -24,7 +24,8 @@ KINDS = {
     "feet": "hurdle|leg raise",
     "stooping": "box(?!ing)|crouch|bend|bow|mop|duck",
     "arms": "waving|shoulder (abduction|scaption)",
-    "gestures": "clap|shoulder|drink|laugh|conversation|sway|swing|look|wait|stand$|wash self",
+    "clapping": "clap",
+    "gestures": "shoulder|drink|laugh|conversation|sway|swing|look|wait|stand$|wash self",
     "travel": "walk|run|jog|skip|step|jump|urban|turn",
     "other": "",
 }

@@ -35,9 +35,10 @@ LONGEST_STROKE_S = 2.6
 JACK_SPREAD_M = 0.17
 FOOT_RAISED_DEGREES, FOOT_NEARLY_RAISED_DEGREES = 52, 35
 LOWERED_M, NEARLY_LOWERED_M = 0.27, 0.19  # of the neck
+BOUNCE_M = 0.33  # a runner or a jumper dips this far without squatting
 STANDING_NECK_M = 1.44
 LIFTS_FEET = re.compile("hurdle|leg raise|kick|geri|roundhouse|crescent")
-KEEPS_HANDS_BUSY = re.compile("boxing|punch|jab|cross|hook|clap|drink|laugh|run|jog|conversation")
+KEEPS_HANDS_BUSY = re.compile("boxing|punch|jab|cross|hook|laugh|run|jog|conversation")
 TAKES_STEPS = re.compile("walk|run|jog|skip|hop|jump|step")
 
 
@@ -88,6 +89,8 @@ def label(joints: Floats, description: str) -> tuple[Span, ...]:
     arms = _hands(local)
     if "jacks" in description:
         arms = _with_jacks(arms, local)
+    elif re.search("clap|drink", description):
+        arms = []
     elif KEEPS_HANDS_BUSY.search(description):
         arms = [
             replace(span, activity=UNSURE_ARMS) for span in arms if span.activity != UNSURE_ARMS
@@ -184,9 +187,9 @@ def _postures(joints: Floats, description: str) -> Iterator[Span]:
         return
     pitch = np.degrees(np.arccos(unit(joints[:, NECK] - joints[:, PELVIS])[:, 1]))
     for stroke in strokes(STANDING_NECK_M - joints[:, NECK, 1], 0.15):
-        deep = (
-            stroke.high > LOWERED_M and stroke.low < 0.15 and "jump" not in description.split(" ")
-        )
+        if TAKES_STEPS.search(description) and stroke.high < BOUNCE_M:
+            continue
+        deep = stroke.high > LOWERED_M and stroke.low < 0.15
         if deep and hips_down[stroke.peak] > 0.26 and pitch[stroke.peak] < 58:
             yield stroke.span("squat_down", "squat_up")
         elif deep and hips_down[stroke.peak] < 0.26 and pitch[stroke.peak] > 55:

@@ -26,7 +26,8 @@ LOOKAHEAD = 8  # frames that the network sees past the one that it judges
 NO_ACTIVITY, IGNORED = -1, -2
 CLEAR_OF_BODY_M = 0.17
 FRONTAL_SINE, SIDE_ON_SINE = 0.3, 0.65
-SHORTEST_SHARE = 0.75  # of a single movement that must have been filmed
+# How much of a single movement must be filmed for it to count, and for it to be in doubt.
+WHOLE_SHARE, PARTIAL_SHARE = 0.75, 0.6
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,9 @@ def _as_seen(footage: Footage, span: Span, frames: NDArray[np.int64]) -> int:
         return IGNORED
     filmed_s = min(span.end_s, footage.times_s[-1]) - max(span.start_s, 0)
     repeats = span.activity in REPEATING_ACTIVITIES
-    if filmed_s < (0.5 if repeats else SHORTEST_SHARE * (span.end_s - span.start_s)):
-        return IGNORED
+    share = filmed_s / (span.end_s - span.start_s)
+    if filmed_s < 0.5 if repeats else share < WHOLE_SHARE:
+        return IGNORED if repeats or share > PARTIAL_SHARE else NO_ACTIVITY
     joints = footage.joints[frames]
     if span.by_arms:
         if not _hands_show(footage, joints, span):
