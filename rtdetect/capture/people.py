@@ -11,13 +11,18 @@ MAX_PIECES = 96
 # Shares of the picture's shorter side. Anything smaller is too coarse to recognise.
 MIN_BODY_LENGTH = 0.1
 MIN_BODY_ROOT_AREA = 0.04
+UPRIGHT = 1.5  # height over width
+SLIVER = 0.07  # area over length squared; a body seen sideways with its arms up has more
 # Shares of the body's area.
 SPECK_AREA = 0.004
 PEER_AREA = 0.25
 # Shares of the body's length.
 LIMB_GAP = 0.2
 SHOE_GAP = 0.05
-PEER_HEIGHT = 0.5
+CRACK = 0.08
+# Shares of one box that lie in another.
+WITHIN = 0.8
+MOSTLY = 0.5
 
 
 @dataclass(slots=True)
@@ -51,6 +56,10 @@ class Body:
     def centre_x(self) -> float:
         return (self.left + self.right) / 2
 
+    @property
+    def is_sliver(self) -> bool:
+        return self.area < SLIVER * self.length**2
+
     def shared_width(self, other: "Body") -> int:
         """Negative for a gap."""
         return min(self.right, other.right) - max(self.left, other.left)
@@ -71,6 +80,10 @@ class Body:
         self.right, self.bottom = max(self.right, other.right), max(self.bottom, other.bottom)
         self.area += other.area
         self.pieces += other.pieces
+
+
+def is_upright_figure(width: int, height: int, area: int) -> bool:
+    return height >= UPRIGHT * width and area >= SLIVER * height**2
 
 
 def find_bodies(pieces: Pieces, shorter_side_px: int, known: list[Body]) -> list[Body]:
@@ -110,10 +123,13 @@ def _belongs(part: Body, body: Body, known: list[Body]) -> bool:
     if any(_is_same(part, other) and not _is_same(body, other) for other in known):
         return False
     beside = body.shared_width(part) < min(part.width, body.width) / 2
-    is_peer = part.area >= PEER_AREA * body.area and part.height >= PEER_HEIGHT * body.height
-    if beside and is_peer:
-        # Unless one body has split down the middle.
-        return any(min(part.covered_by(other), body.covered_by(other)) > 0.8 for other in known)
+    if beside and part.area >= PEER_AREA * body.area:
+        # Another person, unless one body has cracked down the middle.
+        return any(
+            body.gap(part) <= CRACK * other.length
+            and min(part.covered_by(other), body.covered_by(other)) > WITHIN
+            for other in known
+        )
     return True
 
 
@@ -124,4 +140,4 @@ def _lies_on_floor(part: Body, body: Body) -> bool:
 
 
 def _is_same(body: Body, other: Body) -> bool:
-    return min(body.covered_by(other), other.covered_by(body)) > 0.5
+    return min(body.covered_by(other), other.covered_by(body)) > MOSTLY

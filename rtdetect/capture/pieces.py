@@ -1,69 +1,95 @@
 """Splits a mask into its connected pieces, held as horizontal runs of pixels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.silhouette import Mask
+from rtdetect.silhouette import Box, Mask
 
 Table = NDArray[np.int32]
+
+EACH_BYTE = np.uint64(0x0101010101010101)  # a product with this has the sum of the bytes on top
 
 
 @dataclass(frozen=True, slots=True)
 class Pieces:
     """The 8-connected pieces of one mask."""
 
+    shape: tuple[int, ...]
     runs: Table  # (run, [row, first column, column after the last, piece])
     extents: Table  # (piece, [left, top, right, bottom, area]); right and bottom are exclusive
 
-    def draw(self, chosen: list[int], left: int, top: int, right: int, bottom: int) -> Mask:
-        """Return the chosen pieces within a rectangle that holds them all."""
-        wanted = np.zeros(len(self.extents), np.uint8)
-        for piece in chosen:
-            wanted[piece] = 1
-        crop = np.zeros((bottom - top, right - left), np.uint8)
-        paint_runs(self.runs, wanted, crop, left, top)
-        return crop
+    @property
+    def areas(self) -> Table:
+        return self.extents[:, 4]
+
+    def means(self, image: NDArray[Any]) -> NDArray[np.float64]:
+        """Average an image of the mask's size over each piece."""
+        values = np.ascontiguousarray(image, np.float32)
+        return _sums(self.runs, len(self.extents), values) / self.areas
+
+    def select(self, chosen: NDArray[np.bool_]) -> Mask:
+        """Return a mask of the original size with only the chosen pieces."""
+        return _paint(self.runs, chosen, 0, 0, self.shape[1], self.shape[0])
+
+    def crop(self, pieces: list[int], box: Box) -> Mask:
+        """Return these pieces within a box that holds them all."""
+        chosen = np.zeros(len(self.extents), np.bool_)
+        for piece in pieces:
+            chosen[piece] = True
+        return _paint(self.runs, chosen, *box)
 
 
 def find_pieces(mask: Mask) -> Pieces:
-    return Pieces(*_label(mask))
+    return Pieces(mask.shape, *_label(mask))
 
 
 @njit(cache=True, nogil=True)
-def paint_runs(runs: Table, values: NDArray[np.uint8], out: Mask, left: int, top: int) -> None:
-    """Fill each piece that has a value other than zero with that value."""
+def _paint(
+    runs: Table, chosen: NDArray[np.bool_], left: int, top: int, width: int, height: int
+) -> Mask:
+    mask = np.zeros((height, width), np.uint8)
     for run in range(len(runs)):
-        value = values[runs[run, 3]]
-        if value:
-            out[runs[run, 0] - top, runs[run, 1] - left : runs[run, 2] - left] = value
+        if chosen[runs[run, 3]]:
+            mask[runs[run, 0] - top, runs[run, 1] - left : runs[run, 2] - left] = 1
+    return mask
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _sums(runs: Table, count: int, values: NDArray[np.float32]) -> NDArray[np.float64]:
+    sums = np.zeros(count)
+    for run in range(len(runs)):
+        sums[runs[run, 3]] += values[runs[run, 0], runs[run, 1] : runs[run, 2]].sum()
+    return sums
 
 
 @njit(cache=True, nogil=True)
 def _find_runs(mask: Mask) -> Table:
     height, width = mask.shape
-    edges = np.zeros(height, np.int32)
+    # Outlines are sparse, so each row's changes are searched for eight at a time.
+    words = np.zeros((height, width // 8 + 1), np.uint64)
+    changes = words.view(np.uint8)
+    count = 0
     for y in range(height):
-        row = mask[y]
-        count = np.int32(row[0] != 0)
+        before, after, inner = mask[y], mask[y, 1:], changes[y, 1:]
         for x in range(width - 1):
-            count += np.int32((row[x] == 0) & (row[x + 1] != 0))
-        edges[y] = count
-    runs = np.empty((edges.sum(), 4), np.int32)
-    run = 0
+            inner[x] = (before[x] == 0) != (after[x] == 0)
+        changes[y, 0], changes[y, width] = before[0] != 0, before[width - 1] != 0
+    for word in words.reshape(-1):
+        count += np.int64((word * EACH_BYTE) >> np.uint64(56))
+    runs = np.empty((count // 2, 4), np.int32)
+    found = 0
     for y in range(height):
-        row = mask[y]
-        x = 0
-        for _ in range(edges[y]):
-            while row[x] == 0:
-                x += 1
-            runs[run, 0], runs[run, 1], runs[run, 3] = y, x, run
-            while x < width and row[x] != 0:
-                x += 1
-            runs[run, 2] = x
-            run += 1
+        for word in range(words.shape[1]):
+            if words[y, word]:
+                for x in range(8 * word, 8 * word + 8):
+                    if changes[y, x]:
+                        run = found >> 1
+                        runs[run, 0], runs[run, 1 + (found & 1)], runs[run, 3] = y, x, run
+                        found += 1
     return runs
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rtdetect.capture.people import PEER_AREA, Body, find_bodies
+from rtdetect.capture.people import MOSTLY, PEER_AREA, Body, find_bodies
 from rtdetect.capture.pieces import find_pieces
 from rtdetect.silhouette import MAX_PEOPLE, Box, Mask
 
@@ -76,7 +76,7 @@ class Tracker:
         bodies = find_bodies(pieces, min(mask.shape), known)[:MAX_PEOPLE]
         people = []
         for body, tracks in zip(bodies, self._assign(bodies, time_s), strict=True):
-            crop = pieces.draw(body.pieces, body.left, body.top, body.right, body.bottom)
+            crop = pieces.crop(body.pieces, body.box)
             owners = self._settle(body, tracks, time_s)
             people += [Person(track.number, body.box, crop, len(owners) > 1) for track in owners]
         return sorted(people, key=lambda person: person.track)[:MAX_PEOPLE]
@@ -97,13 +97,15 @@ class Tracker:
         for _, track_index, body_index in pairs:
             if (track := free.get(track_index)) is not None:
                 place, body = track.merged or track.body, bodies[body_index]
-                if place.covered_by(body) > 0.5:
+                if place.covered_by(body) > MOSTLY:
                     assigned[body_index].append(free.pop(track_index))
         return assigned
 
     def _settle(self, body: Body, tracks: list[_Track], time_s: float) -> list[_Track]:
         """Return the tracks that a body stands for, and end those that were only parts of it."""
         if not tracks:
+            if body.is_sliver:
+                return []
             self._last_number += 1
             self._tracks.append(_Track(self._last_number, body, time_s, time_s, time_s, time_s))
             return self._tracks[-1:]

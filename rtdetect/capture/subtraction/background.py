@@ -2,9 +2,9 @@
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane
+from rtdetect.capture.subtraction.drift import Drift
+from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane, Vector
 from rtdetect.silhouette import Mask
 
 LEARNING_S = 2.0
@@ -37,7 +37,7 @@ class Background:
         self.guess_hidden()
         _set_tolerance(self.colour, self.gain, self.noise, noise, self.tolerance)
 
-    def expose(self, channels: Channels, gain: NDArray[np.float32]) -> None:
+    def expose(self, channels: Channels, gain: Vector) -> None:
         """Follow the camera's exposure. As it falls, what was burnt out shows its true colour."""
         if (gain < UNCLIPPING_STEP * self._clipping_gain).any():
             _unclip(channels, self._clipping_gain, gain, self.colour)
@@ -57,21 +57,20 @@ class Background:
     def guess_hidden(self) -> None:
         _fill_rows(self.colour, self.trust, self.guess)
 
-    def shift(self, right_px: int, down_px: int, channels: Channels) -> None:
+    def move(self, drift: Drift, channels: Channels) -> None:
         """Follow the camera. What comes into view at the border is taken from the picture."""
-        for layer in (self.colour, self.guess, self.trust, self.noise, self.tolerance):
-            layer[...] = np.roll(layer, (down_px, right_px), axis=(-2, -1))
-        fresh = np.zeros(self.trust.shape, np.uint8)
-        fresh[slice(down_px) if down_px >= 0 else slice(down_px, None)] = 1
-        fresh[:, slice(right_px) if right_px >= 0 else slice(right_px, None)] = 1
-        self.replace(channels, fresh)
+        for layer in (*self.colour, *self.guess, self.trust, self.noise, self.tolerance):
+            layer[:] = drift.apply(layer)
+        border = np.ones(self.trust.shape, np.uint8)
+        border[1:-1, 1:-1] = 0
+        self.replace(channels, drift.apply(border) & (self.trust > 0))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _learn(
     channels: Channels,
     covered: Mask,
-    gain: NDArray[np.float32],
+    gain: Vector,
     rate: float,
     noise_rate: float,
     colour: Colours,
@@ -93,7 +92,7 @@ def _learn(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _set_tolerance(
-    colour: Colours, gain: NDArray[np.float32], noise: Plane, least_noise: float, tolerance: Plane
+    colour: Colours, gain: Vector, noise: Plane, least_noise: float, tolerance: Plane
 ) -> None:
     height, width = noise.shape
     scale, least = gain[1], F(least_noise)
@@ -113,9 +112,7 @@ def _set_tolerance(
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _unclip(
-    channels: Channels, old_gain: NDArray[np.float32], gain: NDArray[np.float32], colour: Colours
-) -> None:
+def _unclip(channels: Channels, old_gain: Vector, gain: Vector, colour: Colours) -> None:
     for channel in range(3):
         seen, known = channels[channel].reshape(-1), colour[channel].reshape(-1)
         limit, scale = F(CLIPPED) / old_gain[channel], F(1) / gain[channel]
@@ -128,7 +125,7 @@ def _unclip(
 def _replace(
     channels: Channels,
     where: Mask,
-    gain: NDArray[np.float32],
+    gain: Vector,
     colour: Colours,
     trust: Plane,
 ) -> None:

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from rtdetect.capture.subtraction.camera import measure_change
-from rtdetect.capture.subtraction.pictures import F, Picture, split_channels
+from rtdetect.capture.subtraction.camera import compare_pictures
+from rtdetect.capture.subtraction.pictures import Picture
 
 BRIGHT_PERCENTILE = 98
 BRIGHT_LEVEL = 200.0
@@ -19,7 +19,7 @@ class Enhancer:
         bright = max(float(np.percentile(latest[::4, ::4], BRIGHT_PERCENTILE)), 1.0)
         boost = min(BRIGHT_LEVEL / bright, MAX_BOOST)
         self._boost = boost if boost >= MIN_BOOST else 1.0
-        noise = measure_change(split_channels(latest), split_channels(earlier).astype(F)).noise
+        noise = compare_pictures(earlier, latest).noise
         self._grainy = noise * self._boost > GRAINY_LEVELS
 
     def apply(self, picture: Picture) -> Picture:

@@ -1,14 +1,14 @@
 """Corrects the background and the palette by one answer of the segmenter."""
 
-import cv2
 import numpy as np
 
+from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import MAX_TRUST, TRUSTED, Background
 from rtdetect.capture.subtraction.evidence import weigh
 from rtdetect.capture.subtraction.history import History
-from rtdetect.capture.subtraction.palette import Flags, Palette
-from rtdetect.capture.subtraction.pictures import Channels, F, Plane, Window
-from rtdetect.capture.subtraction.votes import COLOUR_VOTE, belief_needed, vote
+from rtdetect.capture.subtraction.palette import Palette
+from rtdetect.capture.subtraction.pictures import Channels, F, Flags, Plane, Window
+from rtdetect.capture.subtraction.votes import COLOUR_VOTE, belief_needed, find_phantoms, vote
 from rtdetect.silhouette import Mask
 
 MIN_TRUST = -2.0
@@ -20,6 +20,7 @@ OVERRULING = 0.5  # the weight of a vote for room at a pixel that the mask holds
 CREDIBLE_SHARE = 0.5
 MIN_CREDIT = 0.15
 WEAK_EVIDENCE = 2.0
+UNCLAIMED_VOTE = 0.5
 STIRRED_SHARE = 0.005
 EXPLAINED_SHARE = 0.6
 
@@ -36,10 +37,12 @@ def apply_look(
     """Return the share of the view's foreground that the segmenter took for a person."""
     odds = palette.odds_in(channels, view)
     evidence, distance = weigh(channels, background, view, odds)
-    held = mask[view] > 0
+    held, trust, same = mask[view] > 0, background.trust[view], distance < SAME_TOLERANCES
     votes = vote(belief, belief_needed(history.moved)[view])
     claimed = _touching(votes < 0, held)
-    votes[(votes < 0) & ~claimed] = 0
+    if palette.knows_someone and not _stands_out(claimed, same, trust):
+        claimed &= ~find_phantoms(claimed, belief, history.moved[view], odds)
+    votes[(votes < 0) & ~claimed] = UNCLAIMED_VOTE
     stirred = np.count_nonzero(history.moved[view] & held) > STIRRED_SHARE * np.count_nonzero(held)
     history.moved[view] = 0
     share = np.count_nonzero(held & claimed) / max(np.count_nonzero(held), 1)
@@ -53,9 +56,8 @@ def apply_look(
     votes -= F(COLOUR_VOTE) * odds
 
     # Where the stored colour is still showing, the vote is about that colour.
-    trust, same = background.trust[view], distance < SAME_TOLERANCES
     step = np.where(votes * trust < 0, REVERSAL * votes, votes)
-    if not (stirred and _is_half_absorbed(claimed, same, trust)):
+    if not stirred or _stands_out(claimed, same, trust):
         step[(trust >= TRUSTED) & (step < 0)] = 0
     np.copyto(trust, np.clip(trust + step, MIN_TRUST, MAX_TRUST), where=same)
 
@@ -71,13 +73,11 @@ def apply_look(
 
 def _touching(claimed: Flags, held: Flags) -> Flags:
     """Keep the claimed areas that the mask bears out somewhere."""
-    count, labels = cv2.connectedComponents(claimed.view(np.uint8))
-    borne_out = np.zeros(count, np.bool_)
-    borne_out[labels[held & claimed]] = True
-    return np.asarray(borne_out[labels])
+    pieces = find_pieces(claimed.view(np.uint8))
+    return pieces.select(pieces.means(held) > 0).view(np.bool_)
 
 
-def _is_half_absorbed(claimed: Flags, same: Flags, trust: Plane) -> bool:
+def _stands_out(claimed: Flags, same: Flags, trust: Plane) -> bool:
     """If most of a body stands out from the known room, the rest is only camouflaged."""
     standing_out = claimed & ~same & (trust >= TRUSTED)
-    return bool(np.count_nonzero(standing_out) < EXPLAINED_SHARE * np.count_nonzero(claimed))
+    return bool(np.count_nonzero(standing_out) >= EXPLAINED_SHARE * np.count_nonzero(claimed))

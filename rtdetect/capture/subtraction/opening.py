@@ -7,15 +7,21 @@ import numpy as np
 
 from rtdetect.capture.people import find_bodies
 from rtdetect.capture.pieces import find_pieces
-from rtdetect.capture.subtraction.background import Background
-from rtdetect.capture.subtraction.camera import measure_change, undo_drift
-from rtdetect.capture.subtraction.palette import Flags, Palette
-from rtdetect.capture.subtraction.pictures import F, Picture, Plane, grown, split_channels
+from rtdetect.capture.subtraction.background import TRUSTED, Background
+from rtdetect.capture.subtraction.camera import NO_CHANGE, compare_pictures
+from rtdetect.capture.subtraction.palette import Palette
+from rtdetect.capture.subtraction.pictures import F, Flags, Picture, Plane, grown, split_channels
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
-from rtdetect.capture.subtraction.votes import COLOUR_VOTE, HALO_PX, belief_needed, vote
+from rtdetect.capture.subtraction.votes import (
+    COLOUR_VOTE,
+    HALO_PX,
+    belief_needed,
+    find_phantoms,
+    vote,
+)
 from rtdetect.silhouette import MAX_PEOPLE, Box, Mask
 
-SAMPLED_PICTURES = 5
+SAMPLED_PICTURES = 4
 TILE_ASPECT = 0.75
 TILES_PER_WIDTH = 1.5  # so that they overlap
 SUSPECT_BELIEF = 0.4
@@ -48,21 +54,22 @@ def first_background(pictures: list[Picture], segmenter: Segmenter) -> tuple[Bac
 
     votes *= BRIEF_VOTE + STEADY_VOTE * counts / len(samples)
     in_doubt = COLOUR_VOTE * np.maximum(grown(beliefs.max(axis=0), HALO_PX), moved)
-    votes -= in_doubt * np.array([palette.odds_in(sample, whole) for sample in channels])
+    odds = np.array([palette.odds_in(sample, whole) for sample in channels])
+    votes -= in_doubt * odds
     best = np.where(votes.max(axis=0) < 0, len(samples) - 1, votes.argmax(axis=0))[None]
     agreeing = np.take_along_axis(same, best[None], axis=0)[0].astype(F)
     colour = np.einsum("iyx,icyx->cyx", agreeing / agreeing.sum(axis=0), channels)
     trust = np.take_along_axis(votes, best, axis=0)[0]
+    trust[find_phantoms(trust < 0, beliefs[-1], moved, odds[-1])] = TRUSTED
     return Background(np.ascontiguousarray(colour), trust, noise), palette
 
 
 def _aligned(samples: list[Picture]) -> tuple[list[Picture], float]:
     """Bring every sample to the first one's position and exposure; also return the noise."""
-    reference = split_channels(samples[0]).astype(F)
-    aligned, noises = samples[:1], []
+    aligned, noises, change = samples[:1], [], NO_CHANGE
     for sample in samples[1:]:
-        change = measure_change(split_channels(sample), reference)
-        steady = undo_drift(sample, *change.drift_px)
+        change = compare_pictures(samples[0], sample, change)
+        steady = change.drift.undo(sample)
         aligned.append(np.asarray(cv2.transform(steady, np.diag(1 / change.gain)), np.uint8))
         noises.append(change.noise)
     return aligned, min(noises, default=0.0)

@@ -2,19 +2,16 @@
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from rtdetect.capture.subtraction.pictures import Channels, Plane, Window
+from rtdetect.capture.subtraction.pictures import Channels, Flags, Plane, Window
 
 LEVELS = 16  # of brightness and of each of two colour differences
 BINS = LEVELS**3
 GREY = 68  # puts no colour difference in the middle of a bin
 BANDS = 8  # rooms are layered (wall, furniture, floor), so each band of rows has its own colours
-MEMORY = 0.7  # the weight that earlier looks keep
+MEMORY = 0.85  # the weight that earlier looks keep
 RARE = 0.002  # the share of pixels below which a colour counts as unseen
 MAX_ODDS = 3.0
-
-Flags = NDArray[np.bool_]
 
 
 class Palette:
@@ -22,6 +19,7 @@ class Palette:
 
     def __init__(self) -> None:
         self.odds = np.zeros((BANDS, BINS), np.float32)
+        self.knows_someone = False
         self._person = np.zeros((BANDS, BINS), np.float32)
         self._room = np.zeros((BANDS, BINS), np.float32)
 
@@ -37,6 +35,7 @@ class Palette:
             _shares(_with_neighbours(self._room)) + np.float32(RARE)
         )
         self.odds = np.clip(np.log(ratio), -MAX_ODDS, MAX_ODDS)
+        self.knows_someone = bool(self._person.any())
         self._person *= MEMORY
         self._room *= MEMORY
 

@@ -11,6 +11,9 @@ Picture = NDArray[np.uint8]  # (row, column, BGR)
 Channels = NDArray[np.uint8]  # (BGR, row, column), which kernels can vectorise
 Colours = NDArray[np.float32]  # (BGR, row, column)
 Plane = NDArray[np.float32]  # (row, column)
+Flags = NDArray[np.bool_]
+Vector = NDArray[np.float32]
+Points = NDArray[np.uint16]  # (point, [row, column])
 Window = tuple[slice, slice]  # rows, columns
 Image = TypeVar("Image", NDArray[np.uint8], Plane)
 

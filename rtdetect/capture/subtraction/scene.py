@@ -1,25 +1,25 @@
 """One view of one room: cuts each picture, and keeps the background right."""
 
+import cv2
 import numpy as np
 
 from rtdetect.capture import tracker
 from rtdetect.capture.subtraction.background import TRUSTED, Background
-from rtdetect.capture.subtraction.camera import CameraChange, measure_change, undo_drift
+from rtdetect.capture.subtraction.camera import NO_CHANGE, CameraChange, measure_change
 from rtdetect.capture.subtraction.enhancer import Enhancer
 from rtdetect.capture.subtraction.evidence import changed_window, weigh
 from rtdetect.capture.subtraction.history import History
-from rtdetect.capture.subtraction.leftovers import find_ghosts, find_objects
+from rtdetect.capture.subtraction.leftovers import find_ghosts, find_objects, without_strays
 from rtdetect.capture.subtraction.looks import apply_look
 from rtdetect.capture.subtraction.opening import first_background
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import Channels, F, Picture, grown, split_channels
+from rtdetect.capture.subtraction.pictures import Channels, F, Picture, Plane, grown, split_channels
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.smoothing import decide
 from rtdetect.capture.subtraction.suspects import Suspects
 from rtdetect.silhouette import Mask
 
 REVIEW_S = 0.19  # the background is tended this often, not at every picture
-MAX_DRIFT_PX = 0.75  # beyond this the background is moved, by whole pixels
 OUTLINE_PX = 2  # the room is not learnt this close to the mask
 
 
@@ -34,7 +34,7 @@ class Scene:
         self._suspects = Suspects(time_s)
         self._covered = (self._background.trust < TRUSTED).view(np.uint8)
         self._reviewed_s = time_s
-        self._gain: float | None = None
+        self._change: CameraChange | None = None
         self._lost = False
 
     def cut(self, picture: Picture, time_s: float) -> Mask | None:
@@ -44,67 +44,79 @@ class Scene:
             return None
         picture = self._enhancer.apply(picture)
         channels = split_channels(picture)
-        change = measure_change(channels, background.colour, self._covered)
-        self._lost = (
-            change.is_upheaval(self._gain or float(change.gain[1]))
-            or change.is_bump()
-            or (self._lost and not change.is_calm())
-        )
-        if self._lost:
+        change = self._follow_camera(channels)
+        if change is None:
             return None
-        self._gain = float(change.gain[1])
-        background.expose(channels, change.gain)
-        if any(change.drift_px):
-            picture = self._follow_camera(picture, channels, change)
+        if change.drift:
+            picture = change.drift.undo(picture)
             channels = split_channels(picture)
-        mask = np.zeros(picture.shape[:2], np.uint8)
+        background.expose(channels, change.gain)
+
+        mask, found = np.zeros((2, *picture.shape[:2]), np.uint8)
         if window := changed_window(channels, background):
-            evidence, _ = weigh(
-                channels, background, window, self._palette.odds_in(channels, window)
-            )
-            mask[window] = decide(channels, window, evidence, change.noise)
+            odds = self._palette.odds_in(channels, window)
+            evidence, _ = weigh(channels, background, window, odds)
+            found[window] = decided = decide(channels, window, evidence, change.noise)
+            mask[window] = without_strays(decided, odds) if self._palette.knows_someone else decided
+
         if (step_s := time_s - self._reviewed_s) >= REVIEW_S:
             self._reviewed_s = time_s
             self._history.update(channels, background.tolerance, step_s)
-            self._suspects.update(mask, time_s)
-            self._covered = self._review(picture, channels, mask, time_s) if window else mask.copy()
+            self._suspects.update(found, time_s)
+            self._covered = found
+            if window:
+                self._look(picture, channels, found, time_s)
+                all_odds = np.zeros(mask.shape, F)
+                all_odds[window] = odds
+                self._covered = self._clear_leftovers(channels, found, all_odds, mask, time_s)
             background.learn(channels, self._covered, change.noise, step_s)
         return mask
 
-    def _follow_camera(self, picture: Picture, channels: Channels, change: CameraChange) -> Picture:
-        """Return the picture lined up with the background."""
-        right, down = (round(px) if abs(px) > MAX_DRIFT_PX else 0 for px in change.drift_px)
-        if right or down:
-            self._background.shift(right, down, channels)
-        return undo_drift(picture, change.drift_px[0] - right, change.drift_px[1] - down)
+    def _follow_camera(self, channels: Channels) -> CameraChange | None:
+        """Keep the background near the picture, and return what is left between the two."""
+        colour, before = self._background.colour, self._change
+        change = measure_change(channels, colour, self._covered, before or NO_CHANGE)
+        if before and (
+            change.is_upheaval(before)
+            or change.is_bump(before)
+            or (self._lost and not change.is_calm(before))
+        ):
+            self._lost = True
+            return None
+        if step := change.drift.coarse():
+            self._background.move(step, channels)
+            change = measure_change(channels, colour, self._covered)
+        self._change, self._lost = change, False
+        return change
 
-    def _review(self, picture: Picture, channels: Channels, mask: Mask, time_s: float) -> Mask:
-        """Clear from the mask what is no person. Return the pixels that must not be learnt."""
+    def _look(self, picture: Picture, channels: Channels, found: Mask, time_s: float) -> None:
         background, history = self._background, self._history
         if suspect := self._suspects.next_to_look_at(background.trust, history.moved):
-            view = view_around(suspect.person.box, mask.shape, suspect.looks)
+            view = view_around(suspect.person.box, found.shape, suspect.looks)
             belief = self._segmenter.belief(picture, view, suspect.looks)
-            share = apply_look(belief, view, channels, mask, background, self._palette, history)
+            share = apply_look(belief, view, channels, found, background, self._palette, history)
             suspect.note_look(share, time_s)
-        for leftover in (
-            find_ghosts(channels, mask, background, history),
-            find_objects(mask, history),
-        ):
-            if leftover is not None:
-                background.replace(channels, leftover)
-                mask &= ~leftover
+
+    def _clear_leftovers(
+        self, channels: Channels, found: Mask, odds: Plane, mask: Mask, time_s: float
+    ) -> Mask:
+        """Clear from the mask what is no person. Return the pixels that must not be learnt."""
+        background, history, suspects = self._background, self._history, self._suspects.present
+        room = find_ghosts(channels, found, odds, background, history)
+        room |= find_objects(found, odds, history, [suspect.person for suspect in suspects])
         covered = mask.copy()
-        for suspect in self._suspects.present:
-            if not suspect.is_thing(time_s):
-                continue
-            thing = np.zeros_like(mask)
-            thing[suspect.window] = suspect.person.mask
-            if suspect.is_still(history.still_s):
-                background.replace(channels, thing)
-                mask &= ~thing
-            elif not suspect.is_stout:
-                covered &= ~thing  # a curtain's edge, say: its flutter is learnt as noise
-                background.trust[thing > 0] = TRUSTED
+        for suspect in suspects:
+            window, pixels = suspect.window, suspect.person.mask
+            if suspect.is_thing(time_s) and suspect.is_still(history.still_s):
+                room[window] |= pixels
+            elif suspect.is_thing(time_s) and not suspect.is_stout:
+                covered[window] &= ~pixels  # a curtain's edge, say: its flutter is learnt as noise
+                np.putmask(background.trust[window], pixels, TRUSTED)
+            else:
+                covered[window] |= pixels
+        if cv2.countNonZero(room):
+            background.replace(channels, room)
+            mask &= ~room
         return grown(covered, OUTLINE_PX)
 
 
@@ -121,8 +133,7 @@ def warm_up_scene() -> None:
     decide(channels, whole, background.trust, change.noise)
     history.update(channels, background.tolerance, REVIEW_S)
     apply_look(background.trust.copy(), whole, channels, mask, background, palette, history)
-    find_ghosts(channels, mask, background, history)
-    find_objects(mask, history)
+    find_ghosts(channels, mask, background.trust, background, history)
     background.replace(channels, mask)
     background.learn(channels, mask, change.noise, REVIEW_S)
     tracker.warm_up()

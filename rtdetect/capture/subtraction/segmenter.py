@@ -16,7 +16,7 @@ INPUT_SIZE = (256, 144)
 BRIGHTENED = ((np.arange(256) / 255) ** 0.65).astype(np.float32)
 # It does best on a body that fills the view, even though that stretches it sideways.
 MARGIN = 0.12  # of the body's length
-MIN_ASPECT = 0.8
+MIN_ASPECT = 0.9
 ZOOMS = (1.0, 1.15, 1.35)  # taken in turn, since its mistakes change with the view
 MIN_VIEW = 0.3  # of the picture's shorter side
 

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from numba import njit
 
-from rtdetect.capture.pieces import find_pieces, paint_runs
+from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.pictures import Channels, F, Plane, Window
 from rtdetect.silhouette import Mask
 
-SPREAD = 0.85  # the share of a pixel's evidence that comes from a neighbour of the same colour
+SPREAD = 0.9  # the share of a pixel's evidence that comes from a neighbour of the same colour
 EDGE_LEVELS = 18.0  # the step, summed over the channels, that halves that share
 EDGE_PER_NOISE = 8.0
 OWN_WEIGHT = 0.25  # keeps limbs that are too thin to outweigh what surrounds them
@@ -34,8 +34,7 @@ def _fill_holes(mask: Mask) -> None:
     """Fill what is too small to be the gap between an arm and the body."""
     gaps = find_pieces(mask ^ 1)
     if len(gaps.extents) > 1:
-        small = gaps.extents[:, 4] < HOLE_AREA * cv2.countNonZero(mask)
-        paint_runs(gaps.runs, small.view(np.uint8), mask, 0, 0)
+        mask |= gaps.select(gaps.areas < HOLE_AREA * cv2.countNonZero(mask))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

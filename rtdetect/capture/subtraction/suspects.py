@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rtdetect.capture.people import is_upright_figure
 from rtdetect.capture.subtraction.pictures import Plane, Window
 from rtdetect.capture.tracker import LOST_S, Person, Tracker
 from rtdetect.silhouette import Mask
@@ -19,7 +20,6 @@ DOUBTFUL_SHARE = 0.1  # of a body's area: never-seen room that has changed since
 RECOGNISED_SHARE = 0.25  # of a body's pixels
 MAX_RECOGNITION = 3.0
 WALK = 0.5  # body heights
-UPRIGHT = 1.5  # height over width
 WALKER_PATIENCE_S = 900.0
 WALKER_AREA = 0.4  # of its area while walking; less is something that it left behind
 STOUT = 0.12  # area over length squared
@@ -64,7 +64,7 @@ class Suspect:
         x, y, width, height = person.box
         if math.dist(self.place, (x + width / 2, y + height / 2)) > WALK * height:
             self.place = (x + width / 2, y + height / 2)
-            if height >= UPRIGHT * width and self.is_stout:
+            if is_upright_figure(width, height, self.area):
                 self.walked_s, self.walked_area = time_s, max(self.area, self.walked_area)
 
     def note_look(self, recognised_share: float, time_s: float) -> None:

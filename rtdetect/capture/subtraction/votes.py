@@ -3,18 +3,24 @@
 import cv2
 import numpy as np
 
-from rtdetect.capture.subtraction.pictures import F, Plane, grown
+from rtdetect.capture.pieces import find_pieces
+from rtdetect.capture.subtraction.pictures import F, Flags, Plane, grown
 from rtdetect.silhouette import Mask
 
 # Coats and chairs draw half-hearted answers, as do awkward postures. Only people move.
 BELIEF_NEAR_MOTION = 0.3
-BELIEF_ELSEWHERE = 0.6
+BELIEF_ELSEWHERE = 0.7
 MOTION_REACH = 0.15  # of the picture's shorter side
 MOTION_SHARE = 0.05  # of the pixels within that reach
 HALO_PX = 3  # the answer's outline is this vague
 HALO_DOUBT = 0.7
 PERSON_VOTE = 1.3
 COLOUR_VOTE = 0.15  # per unit of the palette's odds
+# Seen from close up, a rug or a bedstead can pass for a person.
+SURE_BELIEF = 0.93
+STIRRING_SHARE = 0.1
+PHANTOM_ODDS_STILL = 0.8
+PHANTOM_ODDS_STIRRING = 0.5
 
 
 def belief_needed(moved: Mask) -> Plane:
@@ -28,3 +34,11 @@ def vote(belief: Plane, needed: Plane) -> Plane:
     """From 1 for certainly the room to -PERSON_VOTE for certainly a person."""
     for_room = (1 - belief / needed) * (1 - HALO_DOUBT * grown(belief, HALO_PX))
     return np.where(belief > needed, PERSON_VOTE * (needed - belief) / (1 - needed), for_room)
+
+
+def find_phantoms(claimed: Flags, belief: Plane, moved: Mask, odds: Plane) -> Flags:
+    """Mark the claimed areas that have the room's colours and no sure answer behind them."""
+    pieces = find_pieces(claimed.view(np.uint8))
+    stirring = pieces.means(grown(moved, HALO_PX)) > STIRRING_SHARE
+    plain = pieces.means(odds) < np.where(stirring, PHANTOM_ODDS_STIRRING, PHANTOM_ODDS_STILL)
+    return pieces.select(plain & (pieces.means(belief) < SURE_BELIEF)).view(np.bool_)
