@@ -14,7 +14,7 @@ from rtdetect.silhouette import Silhouette
 
 @cache
 def lbp_for(settings: FeatureSettings) -> Lbp:
-    return Lbp(settings.points, settings.radius)
+    return Lbp(settings)
 
 
 def mirror_order(settings: FeatureSettings) -> tuple[NDArray[np.int64], NDArray[np.float32]]:

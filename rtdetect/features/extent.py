@@ -47,6 +47,12 @@ def mirror_order() -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     return order, signs
 
 
+def motion_to_the_right(extents: NDArray[np.generic]) -> float:
+    """How much more these frames move to the right of the centroid than to its left."""
+    motion = _parts(extents.astype(np.float32).mean(axis=0))["motion"]
+    return float(np.sum(motion * np.sign(np.arange(COLUMNS // 2) - COLUMNS / 4 + 0.5)))
+
+
 class Extent:
     """Writes one person's extent, and its recent change, into `out` at each update."""
 

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.features.settings import FeatureSettings
 from rtdetect.silhouette import Box, Mask
 
 REGIONS = 4  # top left, top right, bottom left, bottom right of the centroid
@@ -13,9 +14,13 @@ TIE = 1e-3  # an interpolated neighbour this close to the centre equals it
 
 
 class Lbp:
-    """The circular (points, radius) operator, with bilinear sampling and uniform bins."""
+    """The circular (points, radius) operator, with bilinear sampling."""
 
-    def __init__(self, points: int, radius: float) -> None:
+    def __init__(self, settings: FeatureSettings) -> None:
+        points, radius = settings.points, settings.radius
+        self._shares = {"both": (0.5, 0.5), "mhi": (1.0, 0.0), "mei": (0.0, 1.0)}[
+            settings.templates
+        ]
         angles = 2 * np.pi * np.arange(points) / points
         samples = np.round(radius * np.stack([-np.sin(angles), np.cos(angles)], axis=1), 5)
         corner = np.floor(samples)
@@ -28,8 +33,10 @@ class Lbp:
         self.margin = math.ceil(radius)
 
         bits = (np.arange(2**points)[:, None] >> np.arange(points)) & 1
-        uniform = (bits != np.roll(bits, 1, axis=1)).sum(axis=1) <= 2
-        self.bin_of_code = np.where(uniform, np.cumsum(uniform) - 1, uniform.sum())
+        own_bin = (bits != np.roll(bits, 1, axis=1)).sum(axis=1) <= (
+            2 if settings.uniform else points
+        )
+        self.bin_of_code = np.where(own_bin, np.cumsum(own_bin) - 1, own_bin.sum())
         self.bins = int(self.bin_of_code.max()) + 1
         self.size = 2 * REGIONS * self.bins
         self._mirrored_code = bits[:, (points // 2 - np.arange(points)) % points] @ (
@@ -49,11 +56,11 @@ class Lbp:
         """Fill `out` with the MHI's four regional histograms, then the MEI's. It sums to 1."""
         _histogram(
             mhi, mei, bounds, centroid, self.corners, self.weights, self.margin, self.bin_of_code,
-            out.reshape(2, REGIONS, self.bins),
+            self._shares, out.reshape(2, REGIONS, self.bins),
         )  # fmt: skip
 
     def mirror_order(self) -> NDArray[np.int64]:
-        """The indices that turn a histogram into that of the mirrored templates."""
+        """The indices that turn a histogram into that of the mirror image, for even `points`."""
         bins = np.empty(self.bins, np.int64)
         bins[self.bin_of_code] = self.bin_of_code[self._mirrored_code]
         return np.arange(self.size).reshape(2, 2, 2, self.bins)[:, :, ::-1][..., bins].ravel()
@@ -107,6 +114,7 @@ def _histogram(
     weights: NDArray[np.float32],
     margin: int,
     bin_of_code: NDArray[np.int64],
+    template_shares: tuple[float, float],
     out: NDArray[np.float32],
 ) -> None:
     left, top, right, bottom = bounds
@@ -138,4 +146,4 @@ def _histogram(
             counts = out[template, region]
             if not counts.any():
                 counts[bin_of_code[-1]] = 1  # the code of a flat area, so that the sum holds
-            counts *= np.float32(shares[region] / (2 * counts.sum()))
+            counts *= np.float32(template_shares[template] * shares[region] / counts.sum())

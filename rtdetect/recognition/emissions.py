@@ -1,7 +1,7 @@
 """How likely each HMM state is, given the descriptors. One object follows one person."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from rtdetect.errors import InputError
 from rtdetect.features.descriptor import lbp_for, mirror_order
-from rtdetect.recognition.model_file import ModelSet, twins
+from rtdetect.recognition.model_file import ModelSet, mirrored_outputs
 
 Vector = NDArray[np.float32]
 
 DILATIONS = (1, 2, 4, 8, 16)  # frames between the taps of each layer: four seconds in all
 TAPS = 3
-INTERSECTION_POWER = 40  # intersections lie close together, and need spreading
 
 
 class Emission(Protocol):
@@ -24,14 +23,9 @@ class Emission(Protocol):
         """Probabilities of "no activity" and of each state, `lookahead` frames ago."""
 
 
-def mirrored_outputs(models: ModelSet) -> NDArray[np.int64]:
-    states = np.arange(1, models.outputs).reshape(len(models.hmms), -1)
-    return np.concatenate([[0], states[twins(models.hmms)].ravel()])
-
-
-@cache
+@lru_cache(maxsize=4)
 def _mirrors(models: ModelSet) -> tuple[NDArray[np.int64], Vector, NDArray[np.int64]]:
-    return (*mirror_order(models.features), mirrored_outputs(models))
+    return (*mirror_order(models.features), mirrored_outputs(models.hmms))
 
 
 def _require_shapes(models: ModelSet, shapes: dict[str, tuple[int, ...]]) -> None:
@@ -45,25 +39,45 @@ def _require_shapes(models: ModelSet, shapes: dict[str, tuple[int, ...]]) -> Non
 
 
 class HistogramIntersection:
-    """The paper's emission, with several histograms a state."""
+    """The paper's emission. A state may have several histograms, and takes the nearest.
+
+    `histograms` has one in each column, sorted by output; `firsts` says where each output's begin.
+    """
 
     def __init__(self, models: ModelSet) -> None:
         self._bins = lbp_for(models.features).size
-        each = np.shape(models.weights.get("histograms", ()))[1:2]
-        _require_shapes(
-            models, {"histograms": (models.outputs, *each, self._bins), "prior": (models.outputs,)}
+        count = np.shape(models.weights.get("histograms", [0]))[-1]
+        outputs = (models.outputs,)
+        shapes = {
+            "histograms": (self._bins, count),
+            "firsts": outputs,
+            "prior": outputs,
+            "power": (1,),
+        }
+        _require_shapes(models, shapes)
+        self._histograms, firsts, self._prior, self._power = (
+            models.weights[name] for name in shapes
         )
-        self._histograms, self._prior = models.weights["histograms"], models.weights["prior"]
+        self._firsts = firsts.astype(np.int64).clip(0, count - 1)
 
     def __call__(self, descriptor: Vector) -> Vector:
-        similarity = intersection(descriptor[: self._bins] ** 2, self._histograms).max(axis=1)
-        weighted: Vector = self._prior * (similarity / similarity.max()) ** INTERSECTION_POWER
+        similarities = intersection(descriptor[None, : self._bins] ** 2, self._histograms)[0]
+        nearest = np.maximum.reduceat(similarities, self._firsts) + np.float32(1e-6)
+        weighted: Vector = self._prior * (nearest / nearest.max()) ** self._power
         return weighted / weighted.sum()
 
 
+@njit(cache=True, nogil=True, fastmath=True)
 def intersection(observed: Vector, histograms: Vector) -> Vector:
-    """Equation 6."""
-    return np.asarray(np.minimum(observed, histograms).sum(axis=-1))
+    """Equation 6, from (frame, bin) and (bin, histogram) to (frame, histogram)."""
+    sums = np.zeros((len(observed), histograms.shape[1]), np.float32)
+    for frame in range(len(observed)):
+        total = sums[frame]
+        for index, value in enumerate(observed[frame]):
+            if value > 0:
+                for column in range(total.size):
+                    total[column] += min(value, histograms[index, column])
+    return sums
 
 
 class TimeDelayNetwork:
@@ -75,7 +89,7 @@ class TimeDelayNetwork:
 
     def __init__(self, models: ModelSet) -> None:
         self._mirrors = _mirrors(models)
-        width = np.shape(models.weights.get("input", ()))[-1]
+        width = np.shape(models.weights.get("input", [0]))[-1]
         shapes = {
             "input": (len(self._mirrors[0]) + 1, width),
             "layers": (len(DILATIONS), TAPS * width + 1, width),
@@ -124,6 +138,13 @@ def _affine(pair: Vector, weights: Vector) -> Vector:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
+def _log_softmax(logits: Vector) -> Vector:
+    shifted: Vector = np.maximum(logits - logits.max(), np.float32(-50))
+    shifted -= np.log(np.exp(shifted).sum())
+    return shifted
+
+
+@njit(cache=True, nogil=True, fastmath=True)
 def _network(
     descriptor: Vector,
     order: NDArray[np.int64],
@@ -150,6 +171,8 @@ def _network(
                     taps[view, tap * width + i] = earlier[view, i]
         hidden += np.maximum(_affine(taps, layers[layer]), np.float32(0))
     logits = _affine(hidden, output_weights)
-    mean = (logits[0] + logits[1][output_order]) * np.float32(0.5)
-    odds = np.exp(mean - mean.max())
-    return odds / odds.sum()
+    direct, mirrored = _log_softmax(logits[0]), _log_softmax(logits[1])
+    for output, mirror in enumerate(output_order):
+        if mirror >= 0:
+            direct[output] = (direct[output] + mirrored[mirror]) / 2
+    return np.exp(_log_softmax(direct))

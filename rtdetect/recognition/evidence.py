@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rtdetect.recognition.forward import Floats, SlidingForward
 from rtdetect.recognition.model_file import Hmm, twins
 
-LONGEST_FRAMES = 45
+LONGEST_FRAMES = 75
 SHORTEST_FRAMES = 3
 # An activity's probability is spread over its states and twins, and every transition costs too.
 STATE_GAIN = 6.0

@@ -8,11 +8,13 @@ from rtdetect.recognition.model_file import Hmm
 
 Floats = NDArray[np.float64]
 
+NEGLIGIBLE = 1e-200  # dropped, since numbers near underflow are slow
+
 
 class SlidingForward:
     """Keeps one forward pass per window start. All of them share each frame's emissions.
 
-    Values are plain products, so a window's emissions must multiply to within 1e300 of 1.
+    Values are plain products, so a window's emissions must multiply to between 1e-200 and 1e300.
     """
 
     def __init__(self, hmms: tuple[Hmm, ...], longest: int) -> None:
@@ -52,4 +54,5 @@ def _advance(
                 for i in range(longest - 1):
                     longer[i] += step * before[source, i]
             for i in range(longest):
+                now[i] = now[i] if now[i] > NEGLIGIBLE else 0.0
                 likelihoods[hmm, i] += final[hmm, state] * now[i]

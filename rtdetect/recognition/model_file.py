@@ -15,6 +15,7 @@ from rtdetect.errors import InputError
 from rtdetect.features.settings import FeatureSettings
 
 FORMAT_VERSION = 1
+DEFAULT_THRESHOLD = 0.6
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the folder inside the package; a checkout, beside it.
 _FOLDER = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
@@ -31,11 +32,15 @@ class Hmm:
     initial: list[float]
     transitions: list[list[float]]  # from, to
     final: list[float]  # how well each state can end the movement
+    threshold: float = DEFAULT_THRESHOLD  # the score that an event needs at sensitivity 0.5
+    one_way: bool = False  # its mirror image is not this activity, as with a swipe to the left
 
     def __post_init__(self) -> None:
         shapes = (np.shape(self.final), np.shape(self.transitions))
         if shapes != ((self.states,), (self.states,) * 2) or self.side not in (*SIDES, None):
             raise ValueError(f"the HMM for {self.activity} is malformed")
+        if not 0 < self.threshold < 1:
+            raise ValueError(f"the threshold of {self.activity} is not between 0 and 1")
 
     @property
     def name(self) -> str:
@@ -72,6 +77,13 @@ def twins(hmms: tuple[Hmm, ...]) -> list[int]:
     return [place.get((hmm.activity, other[hmm.side]), index) for index, hmm in enumerate(hmms)]  # type: ignore[arg-type]
 
 
+def mirrored_outputs(hmms: tuple[Hmm, ...]) -> NDArray[np.int64]:
+    """The emission's output for the mirror image of each output; -1 where there is none."""
+    states = 1 + np.arange(len(hmms) * hmms[0].states).reshape(len(hmms), -1)[twins(hmms)]
+    states[[hmm.one_way for hmm in hmms]] = -1
+    return np.concatenate([[0], states.ravel()])
+
+
 def save_models(models: ModelSet, path: Path) -> None:
     header = {
         "version": FORMAT_VERSION,
@@ -97,6 +109,11 @@ def load_models(path: Path | None = None) -> ModelSet:
                 for name in archive.namelist()
             }
         header = json.loads(str(arrays.pop("header")))
+        if header.get("method") == "recurrence":
+            raise InputError(
+                f"{path} holds a recurrence model, which judges whole clips. Use it with "
+                "`classify` or `evaluate`, or train with `--method hmm`."
+            )
         if header["version"] != FORMAT_VERSION:
             raise InputError(
                 f"{path} is a version {header['version']} model file, and this rtdetect reads "
@@ -113,7 +130,15 @@ def load_models(path: Path | None = None) -> ModelSet:
         raise InputError(
             f"Cannot read the models in {path}: {error.strerror}. Check the path."
         ) from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        AttributeError,
+        EOFError,
+        KeyError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise InputError(
             f"{path} is not a usable model file ({error}). Name another, or use the shipped models."
         ) from error

@@ -16,8 +16,8 @@ from rtdetect.silhouette import Mask, Silhouette, SilhouetteFrame
 
 # After a longer absence a person starts afresh, so that a gap never looks like a movement.
 LONGEST_GAP_S = 0.45
-# The score that an event needs, at sensitivity 0, 0.5 and 1.
-THRESHOLDS = (0.97, 0.6, 0.25)
+# Sensitivity 0 multiplies the odds that an event needs by this, and sensitivity 1 divides them.
+SENSITIVITY_ODDS = 12.0
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,15 @@ class TrackView:
 
 
 class _Person:
-    def __init__(self, models: ModelSet, silhouette: Silhouette, numbers: Iterator[int]) -> None:
+    def __init__(
+        self,
+        models: ModelSet,
+        silhouette: Silhouette,
+        thresholds: list[float],
+        numbers: Iterator[int],
+    ) -> None:
         self.describer = Describer(models.features)
-        self.spotter = Spotter(models.hmms)
+        self.spotter = Spotter(models.hmms, thresholds)
         self.silhouette = silhouette
         self.seen_s = 0.0
         self._emission = new_emission(models)
@@ -43,20 +49,20 @@ class _Person:
         self._numbers = numbers
         self._number = 0
 
-    def update(self, silhouette: Silhouette, time_s: float, threshold: float) -> list[Report]:
+    def update(self, silhouette: Silhouette, time_s: float) -> list[Report]:
         self.silhouette, self.seen_s = silhouette, time_s
         probabilities = self._emission(self.describer.update(silhouette))
         self._unjudged_s.append(time_s)
         if len(self._unjudged_s) <= self._lookahead:
             return []
-        return self.spotter.update(probabilities, self._unjudged_s.popleft(), threshold)
+        return self.spotter.update(probabilities, self._unjudged_s.popleft())
 
-    def flush(self, threshold: float) -> list[Report]:
+    def flush(self) -> list[Report]:
         """Hold the last pose for long enough to judge the last frames."""
         reports = []
         for _ in range(self._lookahead):
-            reports += self.update(self.silhouette, self.seen_s, threshold)
-        return reports + self.spotter.flush(threshold)
+            reports += self.update(self.silhouette, self.seen_s)
+        return reports + self.spotter.flush()
 
     def detections(self, reports: list[Report], known_s: float) -> Iterator[Detection]:
         for phase, seen in reports:
@@ -81,8 +87,9 @@ class Recogniser:
     """Holds one small state per person in view."""
 
     def __init__(self, models: ModelSet, *, sensitivity: float = 0.5) -> None:
-        self.sensitivity = sensitivity
         self._models = models
+        self._thresholds: list[float] = []
+        self.sensitivity = sensitivity
         self._people: dict[int, _Person] = {}
         self._numbers = count(1)
         self._known_s = 0.0
@@ -97,7 +104,9 @@ class Recogniser:
         if not 0 <= value <= 1:
             raise ValueError(f"sensitivity must be from 0 to 1, not {value}")
         self._sensitivity = value
-        self._threshold = float(np.interp(value, (0, 0.5, 1), THRESHOLDS))
+        factor = SENSITIVITY_ODDS ** (1 - 2 * value)
+        odds = [factor * hmm.threshold / (1 - hmm.threshold) for hmm in self._models.hmms]
+        self._thresholds[:] = [needed / (1 + needed) for needed in odds]
 
     def update(self, frame: SilhouetteFrame) -> list[Detection]:
         """Advance by one frame and return the detections that it settles."""
@@ -110,9 +119,9 @@ class Recogniser:
             person = self._people.get(silhouette.track)
             if person is None:
                 person = self._people[silhouette.track] = _Person(
-                    self._models, silhouette, self._numbers
+                    self._models, silhouette, self._thresholds, self._numbers
                 )
-            reports = person.update(silhouette, frame.time_s, self._threshold)
+            reports = person.update(silhouette, frame.time_s)
             detections += person.detections(reports, self._known_s)
         return detections
 
@@ -133,7 +142,7 @@ class Recogniser:
     def _end(self, tracks: list[int]) -> list[Detection]:
         detections: list[Detection] = []
         for person in map(self._people.pop, tracks):
-            detections += person.detections(person.flush(self._threshold), self._known_s)
+            detections += person.detections(person.flush(), self._known_s)
         return detections
 
 

@@ -45,92 +45,92 @@ Report = tuple[Phase, Sighting]
 
 
 class Spotter:
-    """Follows one person, who does one activity at a time."""
+    """Follows one person, who does one activity at a time.
 
-    def __init__(self, hmms: tuple[Hmm, ...]) -> None:
+    `thresholds` holds the score that each HMM's events need. Its owner may change it at any time.
+    """
+
+    def __init__(self, hmms: tuple[Hmm, ...], thresholds: list[float]) -> None:
         self.evidence = Evidence(hmms)
         self._hmms = hmms
+        self._thresholds = thresholds
         self._times_s: deque[float] = deque(maxlen=LONGEST_FRAMES)
         self._unclaimed = 0  # frames that no event has taken
-        self._candidate: _Candidate | None = None
+        self._held: _Candidate | None = None
 
-    def update(
-        self, probabilities: NDArray[np.float32], time_s: float, threshold: float
-    ) -> list[Report]:
+    def update(self, probabilities: NDArray[np.float32], time_s: float) -> list[Report]:
         self.evidence.push(probabilities)
         self._times_s.append(time_s)
         self._unclaimed = min(self._unclaimed + 1, LONGEST_FRAMES)
         reports: list[Report] = []
-        if self._candidate:
-            follow = (
-                self._follow_bout
-                if self._hmms[self._candidate.hmm].cyclic
-                else self._follow_movement
-            )
-            reports += follow(self._candidate, threshold)
-        if not self._candidate or not self._candidate.announced or self._candidate.paused:
-            reports += self._look(threshold)
+        if held := self._held:
+            cyclic = self._hmms[held.hmm].cyclic
+            reports += self._follow_bout(held) if cyclic else self._follow_movement(held)
+        if not self._held or not self._held.announced or self._held.paused:
+            reports += self._look()
         return reports
 
-    def flush(self, threshold: float) -> list[Report]:
+    def flush(self) -> list[Report]:
         """Settle the movement under way."""
-        candidate, self._candidate = self._candidate, None
-        if not candidate or not (candidate.announced or candidate.sighting.score >= threshold):
+        held, self._held = self._held, None
+        if not held or not (held.announced or self._passes(held)):
             return []
-        self._unclaimed = min(self._unclaimed, candidate.paused + SHARED_FRAMES)
-        start: list[Report] = [] if candidate.announced else [("start", candidate.sighting)]
-        return [*start, ("end", candidate.sighting)]
+        self._unclaimed = min(self._unclaimed, held.paused + SHARED_FRAMES)
+        start: list[Report] = [] if held.announced else [("start", held.sighting)]
+        return [*start, ("end", held.sighting)]
 
-    def _look(self, threshold: float) -> list[Report]:
+    def _passes(self, candidate: _Candidate) -> bool:
+        return candidate.sighting.score >= self._thresholds[candidate.hmm]
+
+    def _announce_if_sure(self, candidate: _Candidate) -> list[Report]:
+        sure = self._hmms[candidate.hmm].cyclic or candidate.sighting.score >= SURE
+        candidate.announced = sure and self._passes(candidate)
+        return [("start", candidate.sighting)] if candidate.announced else []
+
+    def _look(self) -> list[Report]:
         """Let the best window replace a candidate that is weaker, or a bout that has paused."""
-        held = self._candidate
-        longest = (
-            min(self._unclaimed, held.paused + SHARED_FRAMES)
-            if held and held.announced
-            else self._unclaimed
-        )
+        held, longest, to_beat = self._held, self._unclaimed, MIN_LOG_RATIO
+        after_bout = bool(held and held.announced)
+        if held and after_bout:
+            longest = min(longest, held.paused + SHARED_FRAMES)
+        elif held:
+            to_beat = held.log_ratio
         for window in self.evidence.windows(longest):
-            if window.log_ratio < MIN_LOG_RATIO or (
-                held and not held.announced and window.log_ratio <= held.log_ratio
-            ):
+            hmm = self._hmms[window.hmm]
+            if window.log_ratio <= to_beat:
                 break
-            if held and self._hmms[held.hmm].activity == self._hmms[window.hmm].activity:
+            if held and self._hmms[held.hmm].activity == hmm.activity:
                 continue
-            cyclic = self._hmms[window.hmm].cyclic
             rival = _Candidate(window.hmm, self._sighting(window), window.log_ratio)
-            if cyclic:
-                rival.cycles = self.evidence.cycles(window.hmm, window.frames)
-                if rival.cycles < BOUT_CYCLES or rival.sighting.score < threshold:
-                    continue
-            elif held and held.announced and rival.sighting.score < threshold:
+            if (hmm.cyclic or after_bout) and not self._passes(rival):
                 continue
-            reports = self.flush(threshold) if held and held.announced else []
-            self._candidate = rival
-            if cyclic or rival.sighting.score >= max(SURE, threshold):
-                rival.announced = True
-                reports.append(("start", rival.sighting))
-            return reports
+            if hmm.cyclic:
+                rival.cycles = self.evidence.cycles(window.hmm, window.frames)
+                if rival.cycles < BOUT_CYCLES:
+                    continue
+            reports = self.flush() if after_bout else []
+            self._held = rival
+            return reports + self._announce_if_sure(rival)
         return []
 
-    def _follow_movement(self, candidate: _Candidate, threshold: float) -> list[Report]:
+    def _follow_movement(self, held: _Candidate) -> list[Report]:
         """A movement is over when its window stops gaining."""
-        own = (candidate.hmm, self.evidence.twins[candidate.hmm])
+        own = (held.hmm, self.evidence.twins[held.hmm])
         window = next((w for w in self.evidence.windows(self._unclaimed) if w.hmm in own), None)
-        if not window or window.log_ratio <= candidate.log_ratio:
-            return self.flush(threshold)
-        candidate.log_ratio, seen = window.log_ratio, self._sighting(window)
-        if candidate.announced:
-            score = max(seen.score, candidate.sighting.score)
-            candidate.sighting = replace(candidate.sighting, end=seen.end, score=score)
+        if not window or window.log_ratio <= held.log_ratio:
+            return self.flush()
+        held.log_ratio, seen = window.log_ratio, self._sighting(window)
+        if held.announced:
+            score = max(seen.score, held.sighting.score)
+            held.sighting = replace(held.sighting, end=seen.end, score=score)
             return []
-        candidate.sighting, candidate.announced = seen, seen.score >= max(SURE, threshold)
-        return [("start", seen)] if candidate.announced else []
+        held.sighting = seen
+        return self._announce_if_sure(held)
 
-    def _follow_bout(self, bout: _Candidate, threshold: float) -> list[Report]:
-        probability = float(self.evidence.activity(bout.hmm, 1)[0])
+    def _follow_bout(self, bout: _Candidate) -> list[Report]:
         bout.paused += 1
-        if probability < BOUT_KEEPS_GOING:
-            return self.flush(threshold) if bout.paused >= BOUT_PAUSE_FRAMES else []
+        if self.evidence.activity(bout.hmm, 1)[0] < BOUT_KEEPS_GOING:
+            return self.flush() if bout.paused >= BOUT_PAUSE_FRAMES else []
         bout.cycles += self.evidence.cycles(bout.hmm, bout.paused)
         bout.paused, before = 0, bout.sighting
         repetitions = max(before.repetitions, round(bout.cycles))

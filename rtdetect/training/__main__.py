@@ -3,27 +3,12 @@
 import argparse
 from pathlib import Path
 
-import numpy as np
+from rich.progress import Progress
 
 from rtdetect.errors import InputError
-from rtdetect.features.settings import FeatureSettings
 from rtdetect.recognition.emissions import EMISSIONS
-from rtdetect.recognition.model_file import SHIPPED_MODELS, ModelSet, save_models
-from rtdetect.training.dataset import Dataset, render
-from rtdetect.training.hmms import fit_histograms, fit_hmms
-from rtdetect.training.network import fit_network
-from rtdetect.training.targets import LOOKAHEAD
-
-
-def fit(
-    data: Dataset, settings: FeatureSettings, *, emission: str, epochs: float, seed: int
-) -> ModelSet:
-    rng, hmms = np.random.default_rng(seed), fit_hmms(data)
-    if emission == "intersection":
-        return ModelSet(settings, hmms, emission, 0, fit_histograms(data, settings, rng))
-    return ModelSet(
-        settings, hmms, emission, LOOKAHEAD, fit_network(data, settings, rng, epochs=epochs)
-    )
+from rtdetect.recognition.model_file import SHIPPED_MODELS, save_models
+from rtdetect.training.shipped import fit, render_all
 
 
 def main() -> None:
@@ -39,16 +24,21 @@ def main() -> None:
     options = parser.parse_args()
     if not options.output.parent.is_dir():
         parser.error(f"{options.output.parent} is not a folder. Make it, or give another --output.")
-    settings = FeatureSettings()
-    try:
-        data = render(
-            options.mocap, episodes=options.episodes, seed=options.seed, settings=settings
+    with Progress() as bar:
+        task = bar.add_task("Rendering", total=1)
+
+        def show(doing: str, done: float) -> None:
+            bar.update(task, description=doing, completed=done)
+
+        try:
+            data = render_all(
+                options.mocap, episodes=options.episodes, seed=options.seed, progress=show
+            )
+        except InputError as error:
+            parser.error(str(error))
+        models = fit(
+            data, emission=options.emission, epochs=options.epochs, seed=options.seed, progress=show
         )
-    except InputError as error:
-        parser.error(str(error))
-    models = fit(
-        data, settings, emission=options.emission, epochs=options.epochs, seed=options.seed
-    )
     save_models(models, options.output)
 
 

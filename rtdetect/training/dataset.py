@@ -1,30 +1,24 @@
 """Renders episodes, and describes them by the same code that serves."""
 
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from functools import cache, partial
 from itertools import groupby
-from multiprocessing import get_context
-from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from rich.progress import track
 
 from rtdetect.capture.normaliser import Normaliser
 from rtdetect.features.descriptor import Describer
 from rtdetect.features.settings import FeatureSettings
-from rtdetect.silhouette import MODEL_RATE_HZ
+from rtdetect.silhouette import MODEL_RATE_HZ, Silhouette
 from rtdetect.training.episodes import Director
 from rtdetect.training.footage import Footage, film
-from rtdetect.training.mocap import load_takes
+from rtdetect.training.mocap import Takes
 from rtdetect.training.motion import Span
-from rtdetect.training.targets import IGNORED, LOOKAHEAD, targets
+from rtdetect.training.targets import IGNORED, LOOKAHEAD, Targets, targets
 
 STEPS_PER_UNIT = 90  # descriptors are kept as int8, to hold millions of frames
 SHORTEST_FRAMES = 15
-EPISODES_PER_JOB = 100
 NOBODY_SHARE = 0.025
 
 
@@ -34,8 +28,7 @@ class Dataset:
 
     descriptors: NDArray[np.int8]
     age: NDArray[np.int32]  # frames since the episode began
-    activity: NDArray[np.int8]
-    state: NDArray[np.int8]
+    outputs: NDArray[np.int16]  # as in Targets
     rightness: NDArray[np.float32]
 
 
@@ -48,53 +41,53 @@ def concatenate(parts: list[Dataset]) -> Dataset:
     )
 
 
-def describe(footage: Footage, spans: tuple[Span, ...], settings: FeatureSettings) -> list[Dataset]:
-    """One episode for each time that the person is in view."""
+def describe(silhouettes: list[Silhouette], settings: FeatureSettings) -> NDArray[np.float32]:
+    """A track ends as it does in service, with its last pose held through the lookahead."""
+    describer = Describer(settings)
+    return np.array(
+        [describer.update(one).copy() for one in silhouettes + silhouettes[-1:] * LOOKAHEAD]
+    )
+
+
+def quantised(descriptors: NDArray[np.float32]) -> NDArray[np.int8]:
+    return np.asarray(np.rint(descriptors * STEPS_PER_UNIT).clip(-127, 127), np.int8)
+
+
+def episode(descriptors: NDArray[np.int8], wanted: Targets) -> Dataset:
+    return Dataset(
+        descriptors,
+        np.arange(len(descriptors), dtype=np.int32),
+        np.pad(wanted.outputs, ((0, LOOKAHEAD), (0, 0)), constant_values=IGNORED),
+        np.pad(wanted.rightness, (0, LOOKAHEAD)),
+    )
+
+
+def _episodes(
+    footage: Footage, spans: tuple[Span, ...], settings: FeatureSettings
+) -> Iterable[Dataset]:
+    """One for each time that the person is in view."""
     normaliser, size = Normaliser(track=1), footage.camera.size
     silhouettes = [
         crop and normaliser.update(*crop, tick / MODEL_RATE_HZ, mask_size=size, source_size=size)
         for tick, crop in enumerate(footage.crops)
     ]
-    wanted, episodes = targets(footage, spans), []
-    for in_view, run in groupby(enumerate(silhouettes), key=lambda entry: entry[1] is not None):
+    wanted = targets(footage, spans)
+    for _, run in groupby(enumerate(silhouettes), key=lambda entry: entry[1] is not None):
         seen = {tick: silhouette for tick, silhouette in run if silhouette}
-        if in_view and len(seen) >= SHORTEST_FRAMES:
-            describer, ticks = Describer(settings), list(seen)
-            # A track ends as it does in service, with its last pose held through the lookahead.
-            ticks += ticks[-1:] * LOOKAHEAD
-            scaled = np.array([describer.update(seen[tick]) * STEPS_PER_UNIT for tick in ticks])
-            activity = wanted.activity[ticks]
-            activity[-LOOKAHEAD:] = IGNORED
-            episodes.append(
-                Dataset(
-                    np.rint(scaled).clip(-127, 127).astype(np.int8),
-                    np.arange(len(ticks), dtype=np.int32),
-                    activity,
-                    wanted.state[ticks],
-                    wanted.rightness[ticks],
-                )
+        if len(seen) >= SHORTEST_FRAMES:
+            ticks, descriptors = list(seen), describe(list(seen.values()), settings)
+            yield episode(
+                quantised(descriptors), Targets(wanted.outputs[ticks], wanted.rightness[ticks])
             )
-    return episodes
 
 
-_takes_of = cache(load_takes)
-
-
-def _render_job(job: int, *, mocap: Path, seed: int, settings: FeatureSettings) -> Dataset:
-    cv2.setNumThreads(1)
-    rng = np.random.default_rng([seed, job])
-    director, episodes = Director(rng, _takes_of(mocap)), []
-    for _ in range(EPISODES_PER_JOB):
+def render(
+    rng: np.random.Generator, takes: Takes, settings: FeatureSettings, *, episodes: int
+) -> Dataset:
+    director, parts = Director(rng, takes), list[Dataset]()
+    for _ in range(episodes):
         motion, framing = director.episode()
         nobody = rng.random() < NOBODY_SHARE
         footage = film(rng, motion, framing, nobody=nobody)
-        episodes += describe(footage, () if nobody else motion.spans, settings)
-    return concatenate(episodes)
-
-
-def render(mocap: Path, *, episodes: int, seed: int, settings: FeatureSettings) -> Dataset:
-    """The result depends on the seed, not on how many cores share the work."""
-    jobs = range(max(1, episodes // EPISODES_PER_JOB))
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        parts = pool.map(partial(_render_job, mocap=mocap, seed=seed, settings=settings), jobs)
-        return concatenate(list(track(parts, "Rendering", total=len(jobs))))
+        parts += _episodes(footage, () if nobody else motion.spans, settings)
+    return concatenate(parts)

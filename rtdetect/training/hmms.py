@@ -3,40 +3,30 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rtdetect.activities import ACTIVITIES, HANDED_MODELS, REPEATING_ACTIVITIES
+from rtdetect.activities import HANDED_MODELS, REPEATING_ACTIVITIES
 from rtdetect.features.descriptor import lbp_for
 from rtdetect.features.settings import FeatureSettings
-from rtdetect.recognition.emissions import intersection
+from rtdetect.recognition.emissions import Vector, intersection
 from rtdetect.recognition.model_file import Hmm, Weights
 from rtdetect.training.dataset import STEPS_PER_UNIT, Dataset
-from rtdetect.training.targets import NO_ACTIVITY, STATES
+from rtdetect.training.targets import STATES
 
 OUTPUTS = 1 + STATES * len(HANDED_MODELS)
-HISTOGRAMS_PER_STATE = 4
+HISTOGRAMS_PER_STATE, IDLE_HISTOGRAMS = 4, 32
+POWER = 40  # intersections lie close together, and need spreading
 FRAMES_PER_STATE = 2000
 CLUSTERING_ROUNDS = 10
 
 
-def outputs_of(data: Dataset) -> NDArray[np.int64]:
-    """(frame, 2): the emission's output for the left and the right twin; -1 if ignored."""
-    names = [activity for activity, _ in HANDED_MODELS]
-    pairs = np.array(
-        [(names.index(name), names.index(name) + names.count(name) - 1) for name in ACTIVITIES]
-    )
-    outputs = 1 + STATES * pairs[data.activity] + data.state[:, None]
-    outputs[data.activity < 0] = -1
-    outputs[data.activity == NO_ACTIVITY] = 0
-    return np.asarray(outputs)
-
-
 def fit_hmms(data: Dataset) -> tuple[Hmm, ...]:
     """Count the transitions. Twins share theirs."""
-    hmms = []
+    hmms, names = [], [activity for activity, _ in HANDED_MODELS]
+    left_twin, state = np.divmod(data.outputs[:, 0] - 1, STATES)
     for activity, side in HANDED_MODELS:
-        inside = data.activity == ACTIVITIES.index(activity)
+        inside = left_twin == names.index(activity)
         steps = np.flatnonzero(inside[:-1] & inside[1:] & (data.age[1:] > 0))
         counts = np.full((STATES, STATES), 0.1)
-        np.add.at(counts, (data.state[steps], data.state[steps + 1]), 1)
+        np.add.at(counts, (state[steps], state[steps + 1]), 1)
         cyclic = activity in REPEATING_ACTIVITIES
         if cyclic:
             initial, final = np.full(STATES, 1 / STATES), np.ones(STATES)
@@ -53,18 +43,35 @@ def fit_hmms(data: Dataset) -> tuple[Hmm, ...]:
     return tuple(hmms)
 
 
+def cluster(observed: Vector, count: int, rng: np.random.Generator) -> Vector:
+    """(bin, count): histograms that stand for the (frame, bin) ones, by intersection."""
+    centres = np.ascontiguousarray(rng.choice(observed, count).T)
+    for _ in range(CLUSTERING_ROUNDS):
+        nearest = intersection(observed, centres).argmax(axis=1)
+        for index in np.unique(nearest):
+            centres[:, index] = observed[nearest == index].mean(axis=0)
+    return centres
+
+
+def intersection_weights(
+    histograms: list[Vector], prior: NDArray[np.float64], power: float
+) -> Weights:
+    """The weights of `HistogramIntersection`, from each output's (bin, histogram) array."""
+    return {
+        "histograms": np.ascontiguousarray(np.hstack(histograms), np.float32),
+        "firsts": np.cumsum([0] + [own.shape[1] for own in histograms[:-1]]).astype(np.float32),
+        "prior": (prior / prior.sum()).astype(np.float32),
+        "power": np.array([power], np.float32),
+    }
+
+
 def fit_histograms(data: Dataset, settings: FeatureSettings, rng: np.random.Generator) -> Weights:
-    """Cluster each state's LBP histograms by intersection."""
-    bins, pairs = lbp_for(settings).size, outputs_of(data)
-    outputs = np.where(data.rightness > 0.5, pairs[:, 1], pairs[:, 0])
-    histograms = np.zeros((OUTPUTS, HISTOGRAMS_PER_STATE, bins), np.float32)
-    for output, centres in enumerate(histograms):
+    bins, histograms = lbp_for(settings).size, []
+    outputs = np.where(data.rightness > 0.5, data.outputs[:, 1], data.outputs[:, 0])
+    for output in range(OUTPUTS):
         frames = rng.choice(np.flatnonzero(outputs == output), FRAMES_PER_STATE)
         observed = (data.descriptors[frames, :bins].astype(np.float32) / STEPS_PER_UNIT) ** 2
-        centres[:] = observed[:HISTOGRAMS_PER_STATE]
-        for _ in range(CLUSTERING_ROUNDS):
-            nearest = intersection(observed[:, None], centres).argmax(axis=1)
-            for cluster in np.unique(nearest):
-                centres[cluster] = observed[nearest == cluster].mean(axis=0)
-    prior = np.bincount(outputs[outputs >= 0], minlength=OUTPUTS) / np.count_nonzero(outputs >= 0)
-    return {"histograms": histograms, "prior": prior.astype(np.float32)}
+        histograms.append(
+            cluster(observed, HISTOGRAMS_PER_STATE if output else IDLE_HISTOGRAMS, rng)
+        )
+    return intersection_weights(histograms, np.bincount(outputs[outputs >= 0]) * 1.0, POWER)

@@ -1,24 +1,19 @@
 """Trains the time-delay network of `recognition.emissions`, in numpy."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from rich.progress import track
 
 from rtdetect.features.descriptor import mirror_order
-from rtdetect.features.settings import FeatureSettings
 from rtdetect.recognition.emissions import DILATIONS, TAPS, Vector
-from rtdetect.recognition.model_file import Weights
+from rtdetect.recognition.model_file import ModelSet, Weights, mirrored_outputs
 from rtdetect.training.dataset import STEPS_PER_UNIT, Dataset
-from rtdetect.training.hmms import OUTPUTS, outputs_of
-from rtdetect.training.targets import LOOKAHEAD
+from rtdetect.training.targets import IGNORED, LOOKAHEAD
 
 WIDTH = 128
-BATCH_FRAMES = 2048
-LEARNING_RATE = 2e-3
 WEIGHT_DECAY = 0.08
 WARM_UP_STEPS = 200
 INPUT_DROPOUT = 0.1
@@ -121,42 +116,41 @@ def _standardise(
 class _Batcher:
     """Whole episodes, half of them mirrored, each with some of its features hidden."""
 
-    def __init__(self, data: Dataset, settings: FeatureSettings, rng: np.random.Generator) -> None:
-        self._data, self._rng, self._outputs = data, rng, outputs_of(data)
-        order, signs = mirror_order(settings)
-        self._views = ((np.arange(len(order)), np.ones_like(signs)), (order, signs))
-        sample = (
-            data.descriptors[:: len(data.age) // 30_000 + 1].astype(np.float32) / STEPS_PER_UNIT
+    def __init__(
+        self, data: Dataset, models: ModelSet, rng: np.random.Generator, frames: int
+    ) -> None:
+        self._data, self._rng = data, rng
+        order, signs = mirror_order(models.features)
+        self._views = (
+            (np.arange(len(order)), np.ones_like(signs), np.arange(models.outputs)),
+            (order, signs, mirrored_outputs(models.hmms)),
         )
+        sample = data.descriptors[:: len(data.age) // 10_000 + 1] / np.float32(STEPS_PER_UNIT)
         sample = np.concatenate([sample, sample[:, order] * signs])
-        self.mean, self.spread = (
-            sample.mean(axis=0),
-            sample.std(axis=0) + np.float32(SMALLEST_SPREAD),
-        )
+        self.mean = sample.mean(axis=0)
+        self.spread = sample.std(axis=0) + np.float32(SMALLEST_SPREAD)
         starts = np.flatnonzero(data.age == 0)
         self._episodes = np.stack([starts, np.append(starts[1:], len(data.age))], axis=1)
+        self._batch = Batch(
+            np.ones((frames, len(order) + 1), np.float32),
+            np.zeros(frames, np.int32),
+            np.zeros((frames, models.outputs), np.float32),
+        )
 
     def __iter__(self) -> Iterator[Batch]:
-        batch, filled = self._empty(), 0
+        batch, filled = self._batch, 0
         while True:
             for first, past in self._rng.permutation(self._episodes):
-                frames = min(past - first, BATCH_FRAMES - filled)
-                self._fill(batch, filled, slice(first, first + frames))
+                frames = min(past - first, len(batch.age) - filled)
+                self._fill(filled, slice(first, first + frames))
                 filled += frames
-                if filled == BATCH_FRAMES:
+                if filled == len(batch.age):
                     yield batch
                     batch.wanted[:], filled = 0, 0
 
-    def _empty(self) -> Batch:
-        return Batch(
-            np.ones((BATCH_FRAMES, len(self.mean) + 1), np.float32),
-            np.zeros(BATCH_FRAMES, np.int32),
-            np.zeros((BATCH_FRAMES, OUTPUTS), np.float32),
-        )
-
-    def _fill(self, batch: Batch, at: int, frames: slice) -> None:
-        data, mirrored = self._data, int(self._rng.integers(2))
-        order, signs = self._views[mirrored]
+    def _fill(self, at: int, frames: slice) -> None:
+        data, batch = self._data, self._batch
+        order, signs, output_order = self._views[self._rng.integers(2)]
         shown = self._rng.random(len(order)) >= INPUT_DROPOUT
         gain = shown / (self.spread * np.float32(1 - INPUT_DROPOUT))
         descriptors = data.descriptors[frames]
@@ -165,24 +159,44 @@ class _Batcher:
         )
         batch.age[at : at + len(descriptors)] = data.age[frames]
         judged = slice(frames.start, max(frames.start, frames.stop - LOOKAHEAD))
-        outputs, rightness = self._outputs[judged], data.rightness[judged]
-        taught = np.flatnonzero(outputs[:, 0] >= 0)
-        batch.wanted[at + LOOKAHEAD + taught, outputs[taught, mirrored]] += 1 - rightness[taught]
-        batch.wanted[at + LOOKAHEAD + taught, outputs[taught, 1 - mirrored]] += rightness[taught]
+        outputs, rightness = output_order[data.outputs[judged]], data.rightness[judged]
+        taught = np.flatnonzero((data.outputs[judged, 0] != IGNORED) & (outputs[:, 0] >= 0))
+        batch.wanted[at + LOOKAHEAD + taught, outputs[taught, 0]] += 1 - rightness[taught]
+        batch.wanted[at + LOOKAHEAD + taught, outputs[taught, 1]] += rightness[taught]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch_frames: int = 2048
+    learning_rate: float = 2e-3
 
 
 def fit_network(
-    data: Dataset, settings: FeatureSettings, rng: np.random.Generator, *, epochs: float
-) -> Weights:
-    batches = _Batcher(data, settings, rng)
-    weights = initial_weights(rng, len(batches.mean), OUTPUTS, WIDTH)
+    data: Dataset,
+    models: ModelSet,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    progress: Callable[[float], None],
+) -> ModelSet:
+    """Train `models`' network further, or afresh if it has no weights."""
+    batches = _Batcher(data, models, rng, schedule.batch_frames)
+    # Training sees standardised descriptors; serving has that folded into the first layer.
+    if models.weights:
+        weights = {name: values.copy() for name, values in models.weights.items()}
+        weights["input"][-1] += batches.mean @ weights["input"][:-1]
+        weights["input"][:-1] *= batches.spread[:, None]
+    else:
+        weights = initial_weights(rng, len(batches.mean), models.outputs, WIDTH)
     moments = {name: np.zeros((2, values.size), np.float32) for name, values in weights.items()}
-    steps = max(1, round(epochs * len(data.age) / BATCH_FRAMES))
-    for step, batch in zip(track(range(steps), "Training"), batches, strict=False):
-        rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - step / steps))
+    warm_up = min(WARM_UP_STEPS, schedule.steps / 5)
+    for step, batch in zip(range(schedule.steps), batches, strict=False):
+        rate = schedule.learning_rate * min(
+            (step + 1) / warm_up, 1, 1.5 * (1 - step / schedule.steps)
+        )
         for name, slope in gradients(weights, batch)[1].items():
             _adam(weights[name].ravel(), slope.ravel(), *moments[name], rate)
-    # Fold the standardisation in, so that serving takes descriptors as they are.
+        progress((step + 1) / schedule.steps)
     weights["input"][:-1] /= batches.spread[:, None]
     weights["input"][-1] -= batches.mean @ weights["input"][:-1]
-    return weights
+    return replace(models, weights=weights)

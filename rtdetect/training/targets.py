@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rtdetect.activities import ACTIVITIES, FACING_ACTIVITIES, REPEATING_ACTIVITIES
+from rtdetect.activities import ACTIVITIES, FACING_ACTIVITIES, HANDED_MODELS, REPEATING_ACTIVITIES
 from rtdetect.training.body import Build, fingertips
 from rtdetect.training.footage import Footage
 from rtdetect.training.motion import (
@@ -23,7 +23,7 @@ from rtdetect.training.motion import (
 
 STATES = 4
 LOOKAHEAD = 8  # frames that the network sees past the one that it judges
-NO_ACTIVITY, IGNORED = -1, -2
+NO_ACTIVITY, IGNORED = 0, -1
 CLEAR_OF_BODY_M = 0.17
 FRONTAL_SINE, SIDE_ON_SINE = 0.3, 0.65
 # How much of a single movement must be filmed for it to count, and for it to be in doubt.
@@ -32,8 +32,7 @@ WHOLE_SHARE, PARTIAL_SHARE = 0.75, 0.6
 
 @dataclass(frozen=True)
 class Targets:
-    activity: NDArray[np.int8]  # an index into ACTIVITIES, NO_ACTIVITY or IGNORED
-    state: NDArray[np.int8]
+    outputs: NDArray[np.int16]  # (frame, twin): the emission's output, NO_ACTIVITY or IGNORED
     rightness: NDArray[np.float32]  # the share that belongs to the right-hand twin
 
 
@@ -50,8 +49,7 @@ def _rank(span: Span) -> int:
 
 def targets(footage: Footage, spans: tuple[Span, ...]) -> Targets:
     count = len(footage.times_s)
-    activity = np.full(count, NO_ACTIVITY, np.int8)
-    state, rightness = np.zeros(count, np.int8), np.full(count, 0.5, np.float32)
+    outputs, rightness = np.zeros((count, 2), np.int16), np.full(count, 0.5, np.float32)
     for span in sorted(spans, key=_rank):
         frames = np.flatnonzero((footage.times_s >= span.start_s) & (footage.times_s < span.end_s))
         if not frames.size:
@@ -61,19 +59,23 @@ def targets(footage: Footage, spans: tuple[Span, ...]) -> Targets:
             and min(other.end_s, span.end_s) - max(other.start_s, span.start_s) > 0.15
             for other in spans
         )
-        activity[frames] = IGNORED if outranked else _as_seen(footage, span, frames)
+        instead = IGNORED if outranked else _unseen(footage, span, frames)
+        if instead is not None:
+            outputs[frames] = instead
+            continue
         times_s = footage.times_s[frames]
         if span.turns_s:
             progress = np.interp(times_s, span.turns_s, span.cycles) % 1
         else:
             progress = (times_s - span.start_s) / (span.end_s - span.start_s)
-        state[frames] = progress * STATES
+        twins = [i for i, (activity, _) in enumerate(HANDED_MODELS) if activity == span.activity]
+        outputs[frames] = 1 + STATES * np.array(twins) + (progress * STATES).astype(int)[:, None]
         rightness[frames] = _rightness(footage, span, frames)
-    return Targets(activity, state, rightness)
+    return Targets(outputs, rightness)
 
 
-def _as_seen(footage: Footage, span: Span, frames: NDArray[np.int64]) -> int:
-    """The span's activity, unless the camera could not have told."""
+def _unseen(footage: Footage, span: Span, frames: NDArray[np.int64]) -> int | None:
+    """What to teach instead of the span's activity, if the camera could not have told it."""
     if span.activity not in ACTIVITIES:
         return IGNORED
     filmed_s = min(span.end_s, footage.times_s[-1]) - max(span.start_s, 0)
@@ -93,7 +95,7 @@ def _as_seen(footage: Footage, span: Span, frames: NDArray[np.int64]) -> int:
         return IGNORED
     column = footage.camera.project(joints[:, PELVIS])[:, 0]
     in_view = column.min() > 0 and column.max() < footage.camera.size[0]
-    return ACTIVITIES.index(span.activity) if in_view else IGNORED
+    return None if in_view else IGNORED
 
 
 def _hands_show(footage: Footage, joints: Floats, span: Span) -> bool:

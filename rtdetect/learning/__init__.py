@@ -1,0 +1,1 @@
+"""Learns activities from users' clips."""

@@ -1,0 +1,120 @@
+"""Gives each taught activity its HMMs, and each frame of its examples a state."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtdetect.activities import SIDES, Side
+from rtdetect.clip import Label
+from rtdetect.errors import InputError
+from rtdetect.features import extent
+from rtdetect.features.descriptor import lbp_for
+from rtdetect.features.settings import FeatureSettings
+from rtdetect.learning import em
+from rtdetect.learning.examples import Example, View
+from rtdetect.recognition.emissions import Vector
+from rtdetect.recognition.evidence import LONGEST_FRAMES
+from rtdetect.recognition.model_file import Hmm
+from rtdetect.silhouette import MODEL_RATE_HZ
+
+BOTH_WAYS_SHARE = 0.2  # of the examples: if this many are mirror images, either way is the activity
+FEWEST_FRAMES = 2
+
+
+@dataclass(frozen=True)
+class Movement:
+    example: Example
+    label: Label
+
+    @property
+    def frames(self) -> slice:
+        return self.example.frames(self.label)
+
+    def histograms(self, view: View, bins: int) -> Vector:
+        frames = np.minimum(np.arange(self.frames.start, self.frames.stop), len(view.times_s) - 1)
+        return view.descriptors[frames, :bins].astype(np.float32) ** 2
+
+
+@dataclass(frozen=True)
+class Taught:
+    """One activity: a single HMM, or a left and a right twin."""
+
+    hmms: tuple[Hmm, ...]
+    histograms: list[Vector]  # (bin, histogram) for each state of each HMM
+    # For each movement, its HMM and the state of each of its frames.
+    paths: list[tuple[Movement, int, NDArray[np.int64]]]
+
+
+def movements_by_activity(examples: list[Example]) -> dict[str, list[Movement]]:
+    found = defaultdict(list)
+    for example in examples:
+        for label in example.labels:
+            movement = Movement(example, label)
+            if label.required and movement.frames.stop - movement.frames.start >= FEWEST_FRAMES:
+                found[label.activity].append(movement)
+    if not found:
+        raise InputError("The clips hold no labelled movement in which someone is seen. Add some.")
+    return dict(sorted(found.items()))
+
+
+def _side(movements: list[Movement], flipped: list[bool], bins: int) -> Side:
+    """The side that the fitted direction is: as labelled, or else where it moves most."""
+    labelled = any(movement.label.side for movement in movements)
+    rightwards = 0.0
+    for movement, flip in zip(movements, flipped, strict=True):
+        if labelled:
+            vote = {"left": -1.0, None: 0.0, "right": 1.0}[movement.label.side]
+        else:
+            vote = extent.motion_to_the_right(
+                movement.example.plain.descriptors[movement.frames, bins:]
+            )
+        rightwards += -vote if flip else vote
+    return "right" if rightwards > 0 else "left"
+
+
+def learn(
+    activity: str, movements: list[Movement], settings: FeatureSettings, *, states: int, twins: bool
+) -> Taught:
+    bins = lbp_for(settings).size
+    views = [
+        (m.histograms(m.example.plain, bins), m.histograms(m.example.mirrored, bins))
+        for m in movements
+    ]
+    fit = em.fit(views, states, may_flip=True)
+    one_way = not twins and min(np.mean(fit.flipped), 1 - np.mean(fit.flipped)) < BOTH_WAYS_SHARE
+    if one_way and any(fit.flipped):
+        fit = em.fit(views, states, may_flip=False)
+    usual_frames = np.median([len(plain) for plain, _ in views])
+    if not fit.cyclic and usual_frames > LONGEST_FRAMES:
+        raise InputError(
+            f"`{activity}` takes {usual_frames / MODEL_RATE_HZ:.0f} s and does not repeat; the limit "
+            f"is {LONGEST_FRAMES // MODEL_RATE_HZ} s. Put one example in each clip, or teach its parts."
+        )
+
+    def hmm(side: Side | None) -> Hmm:
+        chain = fit.chain
+        numbers = (chain.initial.tolist(), chain.transitions.tolist(), chain.final.tolist())
+        return Hmm(activity, side, fit.cyclic, *numbers, one_way=bool(one_way))
+
+    directions = np.stack(
+        [fit.histograms, fit.mirrored_histograms], axis=2
+    )  # (bin, state, direction)
+    paths = [weights.argmax(axis=1) for weights in fit.occupancy]
+    if not twins:
+        histograms = [directions[:, state, : 1 if one_way else 2] for state in range(states)]
+        return Taught(
+            (hmm(None),),
+            histograms,
+            [(m, 0, path) for m, path in zip(movements, paths, strict=True)],
+        )
+    fitted = SIDES.index(_side(movements, fit.flipped, bins))
+    return Taught(
+        tuple(map(hmm, SIDES)),
+        [directions[:, state, twin ^ fitted, None] for twin in range(2) for state in range(states)],
+        [
+            (m, fitted ^ flip, path)
+            for m, flip, path in zip(movements, fit.flipped, paths, strict=True)
+        ],
+    )

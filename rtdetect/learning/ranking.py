@@ -1,0 +1,49 @@
+"""Judges a whole clip."""
+
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtdetect.learning.em import forward_backward
+from rtdetect.recognition.emissions import Vector, new_emission
+from rtdetect.recognition.model_file import Hmm, ModelSet
+from rtdetect.training.motion import Floats
+from rtdetect.training.targets import LOOKAHEAD
+
+FLOOR = 1e-4  # so that no one frame rules an activity out
+
+
+def state_probabilities(models: ModelSet, descriptors: NDArray[np.floating]) -> Vector:
+    """(frame, output), for descriptors that end with the held frames."""
+    emission = new_emission(models)
+    judged = np.array([emission(descriptor) for descriptor in descriptors.astype(np.float32)])
+    return judged[models.lookahead :][: len(descriptors) - LOOKAHEAD]
+
+
+def align(hmm: Hmm, emissions: Floats) -> tuple[float, NDArray[np.int64]]:
+    """The forward log likelihood of the (frame, state) emissions, and each frame's state."""
+    chain = (np.array(hmm.initial), np.array(hmm.transitions), np.array(hmm.final))
+    log_likelihood, occupancy, _ = forward_backward(emissions + FLOOR, *(p + 1e-9 for p in chain))
+    return log_likelihood, occupancy.argmax(axis=1)
+
+
+def ranked(models: ModelSet, probabilities: Vector) -> list[tuple[str, float]]:
+    """Activities, best first, with shares that sum to 1.
+
+    The paper compares forward likelihoods. The network has already weighed the order of the
+    frames, so its probabilities are summed, which also suits a clip of several movements.
+    """
+    by_hmm = probabilities[:, 1:].reshape(len(probabilities), len(models.hmms), -1).astype(float)
+    scores: dict[str, float] = defaultdict(float)
+    for index, hmm in enumerate(models.hmms):
+        if models.emission == "network":
+            scores[hmm.activity] += by_hmm[:, index].sum()
+        else:
+            per_frame = np.exp(align(hmm, by_hmm[:, index])[0] / len(by_hmm))
+            scores[hmm.activity] = max(scores[hmm.activity], per_frame)
+    total = sum(scores.values())
+    return sorted(
+        ((name, float(score / total)) for name, score in scores.items()),
+        key=lambda entry: -entry[1],
+    )
