@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rtdetect.cli import parts, playing, service, subscribing
+from rtdetect.cli import classifying, evaluating, parts, playing, service, subscribing, training
 from rtdetect.errors import InputError
 from rtdetect.stream.child import BAD_INPUT_STATUS, QUIET_LIBRARIES, log_to_stderr
 from rtdetect.stream.pipeline import ProcessFailed
@@ -23,6 +23,9 @@ for command in (
     parts.capture,
     parts.worker,
     parts.record,
+    training.train,
+    classifying.classify,
+    evaluating.evaluate,
 ):
     app.command()(command)
 app.command("models")(parts.list_models)
@@ -53,5 +56,8 @@ def main() -> None:
     except InputError as error:
         logging.error("%s", error)
         sys.exit(BAD_INPUT_STATUS)
+    except OSError as error:  # a full disk, say
+        logging.error("%s", error)
+        sys.exit(1)
     except ProcessFailed as failure:
         sys.exit(failure.status)

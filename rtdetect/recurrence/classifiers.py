@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from rtdetect.recurrence.frames import Floats
@@ -12,6 +11,8 @@ from rtdetect.recurrence.recipe import Recipe
 
 # The first is the likeliest. Larger ones change nothing, since the clips are separable by then.
 PENALTIES = (1e-2, 1e-3, 1e-1, 1.0)
+# A feature that hardly varies among a few training clips would otherwise swamp all the others.
+LEAST_SPREAD = 0.005
 
 Indices = NDArray[np.intp]
 Scores = NDArray[np.float64]  # (clip, activity); higher is likelier, -inf if never seen
@@ -20,7 +21,8 @@ Gram = NDArray[np.float64]  # (clip, clip)
 
 def standardised_gram(vectors: Floats, train: Indices) -> Gram:
     """Each feature gets zero mean and unit variance over the training clips."""
-    scaled = StandardScaler().fit(vectors[train]).transform(vectors)
+    known = vectors[train]
+    scaled = (vectors - known.mean(axis=0)) / np.maximum(known.std(axis=0), LEAST_SPREAD)
     return np.asarray(scaled @ scaled.T, np.float64)
 
 

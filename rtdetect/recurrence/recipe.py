@@ -55,7 +55,7 @@ def parse_combination(text: str) -> Combination:
     bare = "".join(text.lower().split()).replace("\u27e8", "<").replace("\u27e9", ">")
     if bare in numbered:
         return numbered[bare]
-    if re.fullmatch(f"{_GROUP}(,{_GROUP})*", bare.removeprefix("{").removesuffix("}")):
+    if re.fullmatch(f"{_GROUP}(,{_GROUP})*", re.sub(r"^{(.*)}$", r"\1", bare)):
         groups = tuple(tuple(group.split(",")) for group in re.findall(_GROUP, bare))
         if all(part in PARTS for group in groups for part in group):
             return groups

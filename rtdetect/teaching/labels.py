@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,7 @@ ANSWERS = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false
 _HEADING = re.compile(r"(.*?)(_?(name|time))?(_?[(\[]?(s|secs?|seconds|m?m:ss)[)\]]?)?[:*]?")
 _SECONDS = re.compile(r"\+?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?) ?(s|secs?|seconds)?", re.I)
 _CLOCK = re.compile(r"(?:(\d{1,2}):(?=[0-5]?\d:))?(\d{1,4}):([0-5]\d(?:\.\d*)?)")
+_GROUPED = re.compile(r"\d{1,3}([., '])\d{3}(?!\1)[.,]\d+")  # 1,200.5 or 1.200,5
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 
@@ -66,16 +68,19 @@ def _text(path: Path) -> str:
 
 def _records(path: Path) -> tuple[dict[int, dict[str, str]], str]:
     """The rows under the header by their line, and the delimiter that reveals that header."""
-    text = _text(path)
+    text, nearest = _text(path), (len(NEEDED), 1, list(NEEDED))
     for delimiter in DELIMITERS:
         table = _table(text, delimiter, path)
         for line, cells in table.items():
-            if set(NEEDED) <= set(map(_column, cells)):
+            columns = set(map(_column, cells))
+            missing = [name for name in NEEDED if name not in columns]
+            nearest = min(nearest, (len(missing), line, missing))
+            if not missing:
                 body = {number: row for number, row in table.items() if number >= line}
                 return _under_header(body, path), delimiter
     raise InputError(
-        f"{path} has no header row with the columns {', '.join(NEEDED)}. Add one; person and "
-        "side are optional."
+        f"{path}, line {nearest[1]}: the header lacks {', '.join(nearest[2])}. A label file has "
+        "the columns file, activity, start and end, and may have person and side."
     )
 
 
@@ -148,6 +153,8 @@ def _label(record: dict[str, str], marks: set[str]) -> Label | None:
     for name, cell in (("activity", activity), ("start", start), ("end", end)):
         if not cell:
             raise ValueError(f"its {name} is missing. Fill it in, or remove the row.")
+    if any(unicodedata.category(letter) == "Cc" for letter in "".join(activity.split())):
+        raise ValueError(f"the activity {activity!r} holds an invisible character. Type it again.")
     start_s, end_s = _seconds(start, marks), _seconds(end, marks)
     if end_s <= start_s:
         raise ValueError(f"its end, {end}, is not after its start, {start}. Correct the times.")
@@ -171,7 +178,10 @@ def _seconds(cell: str, marks: set[str]) -> float:
         raise ValueError(
             f"{cell!r} could be {whole}{part} seconds or a little over {whole}. Write it as m:ss."
         )
-    text = " ".join(cell.lstrip("'").replace(",", ".").split())
+    text = unicodedata.normalize("NFKC", cell).lstrip("'")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    text = text.replace(",", ".")
     if number := _SECONDS.fullmatch(text):
         return float(number[1])
     if clock := _CLOCK.fullmatch(text):

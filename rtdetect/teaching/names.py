@@ -10,7 +10,8 @@ from rtdetect.sources import file_source
 
 def folded(name: str) -> str:
     """What two spellings of one name share: `Wave hand` is `wave_hand`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip()).casefold()
+    plain = unicodedata.normalize("NFKC", name).strip().rstrip(".").casefold()
+    return re.sub(r"[\s_-]+", "_", plain)
 
 
 def person_of(video: Path) -> str:

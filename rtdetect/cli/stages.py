@@ -1,0 +1,46 @@
+"""Progress through the stages of a long command."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rtdetect.outputs.terminal import printable
+
+if TYPE_CHECKING:
+    from rtdetect.clip import Progress
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def stages() -> Iterator["Progress"]:
+    """A bar on a terminal; elsewhere, a line as each stage begins."""
+    if not sys.stderr.isatty():
+        begun: set[str] = set()
+
+        def announce(stage: str, _: float) -> None:
+            if stage not in begun:
+                begun.add(stage)
+                log.info("%s...", printable(stage))
+
+        yield announce
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        # Short of 1, or the bar's clock would stop at the end of the first stage.
+        yield lambda stage, done: bar.update(
+            task, description=printable(stage), completed=min(done, 0.999)
+        )
