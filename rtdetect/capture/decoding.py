@@ -108,8 +108,8 @@ def open_stream(url: str) -> Generator[Frame, None, None]:
     except av.FFmpegError as error:
         # The exception's own text holds the URL, password and all.
         raise InputError(
-            f"Cannot open {public_url(url)} ({_cause(error)}). Check the address and the password, "
-            "and that the camera is on."
+            f"Cannot open {public_url(url)} ({_cause(error)}). Check that the camera is on, and "
+            "its address and password. In a password, write # / ? as %23 %2F %3F."
         ) from None
     _require_video(container, public_url(url))
     return _stream_frames(container, public_url(url))

@@ -13,7 +13,7 @@ from rtdetect.cli import options
 from rtdetect.errors import InputError
 from rtdetect.outputs.terminal import ProgressBar, printable
 from rtdetect.sources import DEFAULT_SENSITIVITY, Source
-from rtdetect.stream.child import stop_on_signals
+from rtdetect.stream.child import INTERRUPTED_STATUS, stop_on_signals
 from rtdetect.stream.jobs import Bound, CaptureJob, Playlist, WorkerJob
 from rtdetect.stream.journal import JournalSettings
 from rtdetect.stream.protocol import EVENTS_ADDRESS, SILHOUETTES_ADDRESS
@@ -39,7 +39,10 @@ def capture(
     camera = replace(_pageless(source, name), silhouettes=silhouettes, sensitivity=sensitivity)
     stop = stop_on_signals()
     from rtdetect.stream.capture import run
+    from rtdetect.stream.playback import Playback
 
+    Playback(camera, stop)  # refuse a bad source now, and not once a worker has turned up
+    log.info("Sending %s to the worker at %s, once it answers.", printable(camera.name), worker)
     job = CaptureJob((Playlist((camera,), loop),), worker, paced=not fast, segmenter=segmenter)
     raise typer.Exit(run(job, stop))
 
@@ -72,6 +75,8 @@ def record(
     """Save silhouettes only: lossless, one mask for each frame. Ctrl-C ends a camera's."""
     camera = _pageless(source)
     options.check_output(out, [camera])
+    if camera.live and out.exists() and out.stat().st_size:
+        raise InputError(f"{out} exists, and could not be recorded again. Choose another name.")
     stop = stop_on_signals()
     from rtdetect.capture import recording, subtractor
     from rtdetect.capture.encoding import MASKS, VideoWriter
@@ -90,6 +95,8 @@ def record(
         )
     dropped = f"; dropped {playback.dropped} stale frames" if playback.dropped else ""
     log.info("Wrote %d masks to %s%s.", writer.frames, out, dropped)
+    if stop.is_set() and not camera.live:
+        raise typer.Exit(INTERRUPTED_STATUS)
 
 
 def list_models(

@@ -26,14 +26,12 @@ from rtdetect.sources import (
     named_apart,
     parse_source,
 )
-from rtdetect.stream.child import BAD_INPUT_STATUS, stop_on_signals
+from rtdetect.stream.child import BAD_INPUT_STATUS, INTERRUPTED_STATUS, stop_on_signals
 from rtdetect.stream.jobs import CaptureJob, Playlist, WorkerJob
 from rtdetect.stream.sockets import ANY_LOOPBACK_PORT
 
 if TYPE_CHECKING:
     from rtdetect.capture.encoding import VideoWriter
-
-INTERRUPTED_STATUS = 130
 
 log = logging.getLogger(__name__)
 
@@ -157,7 +155,7 @@ def _play(
     status = watch(capture, worker, sinks, stop, page_settings=page)
     if table and not status:
         table.begin()
-    if writer:
+    if writer and summary.played_s and status in (0, BAD_INPUT_STATUS):
         _annotate(capture, events, writer, stop)
     summary.report()
     return INTERRUPTED_STATUS if stop.is_set() and not endless else status

@@ -88,21 +88,21 @@ class Summary:
     def __init__(self) -> None:
         self._events: Counter[str] = Counter()
         self._repetitions: Counter[str] = Counter()
-        self._played_s: dict[str, float] = {}
+        self.played_s: dict[str, float] = {}
 
     def __call__(self, message: Event | Status) -> None:
         if isinstance(message, Status):
             if message.frames:
-                self._played_s[message.source] = message.time
+                self.played_s[message.source] = message.time
         elif message.phase == "end":
             self._events[message.activity] += 1
             self._repetitions[message.activity] += message.repetitions
 
     def report(self) -> None:
-        if not self._played_s:
+        if not self.played_s:
             return
         total = self._events.total()
-        seconds = sum(self._played_s.values())
+        seconds = sum(self.played_s.values())
         lines = [f"{total} event{'' if total == 1 else 's'} in {seconds:.1f} s of video"]
         for activity, count in self._events.most_common():
             repetitions = self._repetitions[activity]

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Outage
 from rtdetect.capture.scene import Step, follow, warm_up
+from rtdetect.capture.subtractor import Subtractor
 from rtdetect.errors import InputError
 from rtdetect.sources import Source
 from rtdetect.stream.child import BAD_INPUT_STATUS, serve_parent
@@ -23,6 +24,8 @@ log = logging.getLogger("rtdetect.capture")
 def run(job: CaptureJob, stop: threading.Event) -> int:
     """Play until the sources end or `stop` is set, and return an exit status."""
     warm_up(subtracting=not all(source.silhouettes for source in job.sources))
+    if job.segmenter:
+        Subtractor(segmenter=job.segmenter)  # refuse a bad one once, and not for each source
     first, *others = (_Player(job, playlist, stop) for playlist in job.playlists)
     with ThreadPoolExecutor(len(others) or 1) as pool:
         outcomes = [pool.submit(player.play) for player in others]

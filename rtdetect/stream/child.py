@@ -7,6 +7,7 @@ that pipe closes, because the parent said stop or because it died, the child sto
 import _thread
 import contextlib
 import logging
+import math
 import os
 import pickle
 import signal
@@ -20,7 +21,9 @@ from typing import Any, NoReturn
 from rtdetect.errors import InputError
 
 BAD_INPUT_STATUS = 2
+INTERRUPTED_STATUS = 130
 ORPHAN_GRACE_S = 5.0
+INSIST_AFTER_S = 1.0
 # Pools of threads cost more CPU than they save on pictures this small.
 QUIET_LIBRARIES = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -84,11 +87,20 @@ class Child:
 
 
 def stop_on_signals() -> threading.Event:
-    """Return an event that Ctrl-C and SIGTERM set."""
+    """Return an event that Ctrl-C and SIGTERM set. Another, a while later, exits at once."""
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    first_s = math.inf
+
+    def handle(number: int, _: object) -> None:
+        nonlocal first_s
+        first_s = min(first_s, time.monotonic())
+        if time.monotonic() - first_s > INSIST_AFTER_S:
+            os._exit(128 + number)
         # On another thread, since the interrupted one may be holding the event's lock.
-        signal.signal(number, lambda *_: _thread.start_new_thread(stop.set, ()))
+        _thread.start_new_thread(stop.set, ())
+
+    signal.signal(signal.SIGINT, handle)
+    signal.signal(signal.SIGTERM, handle)
     return stop
 
 

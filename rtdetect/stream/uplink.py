@@ -26,7 +26,8 @@ class Uplink:
     def __init__(self, address: str, stop: threading.Event) -> None:
         self._stop = stop
         self._pings = 0
-        self._socket = open_socket(zmq.DEALER, sndtimeo=WAKE_MS)
+        # Nothing is queued for an absent worker, which would take it for fresh on its return.
+        self._socket = open_socket(zmq.DEALER, immediate=1, sndtimeo=WAKE_MS)
         connect(self._socket, address)
 
     def send(self, request: Request, *, may_drop: bool) -> None:

@@ -173,6 +173,8 @@ def test_bad_input_gets_one_clear_message(greeting, tmp_path):
     assert "Cannot read" in refusal("replay", empty)
     assert "rtdetect live" in refusal("replay", "rtsp://127.0.0.1/door")
     assert "notes.txt" in refusal("replay", greeting, "--models", notes)
+    assert "notes.txt" in refusal("replay", greeting, greeting, "--segmenter", notes)
+    assert "holds no video" in refusal("capture", notes, "--worker", free_address())
     assert "Write it like" in refusal("replay", greeting, "--publish", "nonsense")
     assert "Cannot open camera 97" in refusal("live", "97", "--port", 0, "--no-open")
 

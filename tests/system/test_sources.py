@@ -160,3 +160,4 @@ def test_ctrl_c_completes_a_cameras_recording(start, plug_in, tmp_path):
     assert recorder.stop() == 0
     assert f"Wrote {len(read(out))} masks" in recorder.errors
     assert not (tmp_path / "masks.mkv.part").exists()
+    assert "could not be recorded again" in refusal("record", plug_in().url, out)

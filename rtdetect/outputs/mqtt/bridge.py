@@ -1,6 +1,7 @@
 """Delivers the journal and the cameras' status to a broker, at least once and in order."""
 
 import logging
+import sqlite3
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -72,7 +73,7 @@ class MqttBridge:
                     log.info("MQTT: connected to %s.", host)
                     reported = None
                     self._deliver(link, journal)
-                except OSError as error:
+                except (OSError, sqlite3.OperationalError) as error:
                     if str(error) != reported:
                         log.warning("MQTT: %s: %s. Events wait in the journal.", host, error)
                     reported = str(error)
