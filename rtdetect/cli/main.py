@@ -1,5 +1,6 @@
 """The `rtdetect` command."""
 
+import io
 import logging
 import os
 import sys
@@ -50,6 +51,8 @@ def _options(
 
 def main() -> None:
     os.environ.update(QUIET_LIBRARIES | os.environ)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be beyond the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     log_to_stderr()
     try:
         app(prog_name="rtdetect")

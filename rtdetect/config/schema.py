@@ -8,7 +8,7 @@ from rtdetect.outputs.page.settings import DEFAULT_HOST, DEFAULT_PORT
 from rtdetect.sources import DEFAULT_SENSITIVITY, MAX_NAME_LENGTH
 from rtdetect.stream.protocol import EVENTS_ADDRESS
 
-Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1)]
 Polygon = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=3, max_length=200)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^\P{Cc}*$")]
 Topic = Annotated[str, Field(pattern=r"^[^/+#$\p{Cc}]+(/[^/+#\p{Cc}]+)*$", max_length=200)]

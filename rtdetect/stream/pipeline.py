@@ -35,7 +35,6 @@ class Pipeline:
     def __init__(self, capture: CaptureJob, worker: WorkerJob) -> None:
         self.status = 0
         self._capture_job = capture
-        # Both at once, so that they load their libraries side by side.
         self._worker = Child("rtdetect.stream.worker")
         self._capture = Child("rtdetect.stream.capture")
         self._worker.assign(worker)

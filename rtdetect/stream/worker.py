@@ -21,6 +21,7 @@ from rtdetect.stream.sockets import (
     open_socket,
     waiting,
 )
+from rtdetect.stream.startup import loading_kernels
 
 WAKE_MS = 100
 BEAT_EVERY_S = 1.0
@@ -38,9 +39,10 @@ def run(job: WorkerJob, stop: threading.Event, announce: Callable[[Bound], None]
     announce(Bound(listening, publishing, publisher.opened))
 
     # Only now: subscribers that were waiting connect while numba loads, and so miss nothing.
-    from rtdetect.stream.sessions import Sessions
+    with loading_kernels():
+        from rtdetect.stream.sessions import Sessions
 
-    sessions = Sessions(job, publisher)
+        sessions = Sessions(job, publisher)
     poller = zmq.Poller()
     poller.register(inbox, zmq.POLLIN)
     poller.register(outbox, zmq.POLLIN)
