@@ -11,7 +11,7 @@ from rtdetect.silhouette import Box, Mask
 
 Table = NDArray[np.int32]
 
-EACH_BYTE = np.uint64(0x0101010101010101)  # a product with this has the sum of the bytes on top
+ONE, EACH_BYTE = np.uint64(1), np.uint64(0x0101010101010101)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +48,27 @@ def find_pieces(mask: Mask) -> Pieces:
 
 
 @njit(cache=True, nogil=True)
+def fill_holes(mask: Mask, share: float) -> None:
+    """Fill, in place, each gap that is smaller than this share of the foreground."""
+    gaps, flat = np.empty(mask.size, np.uint8), mask.reshape(-1)
+    for pixel in range(len(flat)):
+        gaps[pixel] = flat[pixel] == 0
+    runs, extents = _label(gaps.reshape(mask.shape))
+    limit = share * (mask.size - extents[:, 4].sum())
+    for run in range(len(runs)):
+        if extents[runs[run, 3], 4] < limit:
+            mask[runs[run, 0], runs[run, 1] : runs[run, 2]] = 1
+
+
+@njit(cache=True, nogil=True)
 def _paint(
     runs: Table, chosen: NDArray[np.bool_], left: int, top: int, width: int, height: int
 ) -> Mask:
     mask = np.zeros((height, width), np.uint8)
     for run in range(len(runs)):
         if chosen[runs[run, 3]]:
-            mask[runs[run, 0] - top, runs[run, 1] - left : runs[run, 2] - left] = 1
+            for x in range(np.uint64(runs[run, 1] - left), np.uint64(runs[run, 2] - left)):
+                mask[np.uint64(runs[run, 0] - top), x] = 1
     return mask
 
 
@@ -62,35 +76,51 @@ def _paint(
 def _sums(runs: Table, count: int, values: NDArray[np.float32]) -> NDArray[np.float64]:
     sums = np.zeros(count)
     for run in range(len(runs)):
-        sums[runs[run, 3]] += values[runs[run, 0], runs[run, 1] : runs[run, 2]].sum()
+        total = np.float32(0)
+        for x in range(np.uint64(runs[run, 1]), np.uint64(runs[run, 2])):
+            total += values[np.uint64(runs[run, 0]), x]
+        sums[runs[run, 3]] += total
     return sums
 
 
 @njit(cache=True, nogil=True)
 def _find_runs(mask: Mask) -> Table:
-    height, width = mask.shape
-    # Outlines are sparse, so each row's changes are searched for eight at a time.
-    words = np.zeros((height, width // 8 + 1), np.uint64)
+    width, flat = mask.shape[1], mask.reshape(-1)
+    # Outlines are sparse, so the changes from pixel to pixel are searched eight at a time.
+    words = np.zeros(len(flat) // 8 + 1, np.uint64)
     changes = words.view(np.uint8)
+    after, inner = flat[1:], changes[1:]
+    for pixel in range(len(after)):
+        inner[pixel] = (flat[pixel] == 0) != (after[pixel] == 0)
+    changes[0], changes[len(flat)] = flat[0] != 0, flat[-1] != 0
     count = 0
-    for y in range(height):
-        before, after, inner = mask[y], mask[y, 1:], changes[y, 1:]
-        for x in range(width - 1):
-            inner[x] = (before[x] == 0) != (after[x] == 0)
-        changes[y, 0], changes[y, width] = before[0] != 0, before[width - 1] != 0
-    for word in words.reshape(-1):
-        count += np.int64((word * EACH_BYTE) >> np.uint64(56))
-    runs = np.empty((count // 2, 4), np.int32)
-    found = 0
-    for y in range(height):
-        for word in range(words.shape[1]):
-            if words[y, word]:
-                for x in range(8 * word, 8 * word + 8):
-                    if changes[y, x]:
-                        run = found >> 1
-                        runs[run, 0], runs[run, 1 + (found & 1)], runs[run, 3] = y, x, run
-                        found += 1
-    return runs
+    for word in range(len(words)):
+        count += _count_bytes(words[word])
+    runs = np.empty((count // 2 + mask.shape[0], 4), np.int32)
+    run, row, start = 0, 0, -1
+    for word in range(len(words)):
+        left = words[word]
+        while left:
+            pixel = 8 * word + _count_bytes((left - ONE) & ~left & EACH_BYTE)
+            left &= left - ONE
+            if start < 0:
+                start = pixel
+                continue
+            while start < pixel:  # a stretch may carry on into the next rows
+                while start >= (row + 1) * width:
+                    row += 1
+                stop = min(pixel, (row + 1) * width)
+                runs[run, 0], runs[run, 3] = row, run
+                runs[run, 1], runs[run, 2] = start - row * width, stop - row * width
+                run, start = run + 1, stop
+            start = -1
+    return runs[:run]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _count_bytes(word: np.uint64) -> int:
+    """Sum a word's bytes: the product has the total in its top byte."""
+    return int(np.int64((word * EACH_BYTE) >> np.uint64(56)))
 
 
 @njit(cache=True, nogil=True)

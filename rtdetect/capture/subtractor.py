@@ -19,7 +19,7 @@ WIDEST_ASPECT = 16 / 9  # a wider picture keeps its rows and gains area, up to t
 MIN_SIDE_PX = 16
 OPENING_S = 0.9  # how long a scene is watched before its background is made
 DARK_LEVEL = 16
-DARK_SAMPLE_PX = 12
+DARK_SAMPLE_ROWS = 12
 
 State = Literal["learning", "ready", "relearning"]
 
@@ -108,7 +108,7 @@ class Subtractor:
 def _foreground(
     picture: Picture, mask: Mask | None, time_s: float, known_s: float, state: State
 ) -> Foreground:
-    dark = max(cv2.mean(picture[::DARK_SAMPLE_PX, ::DARK_SAMPLE_PX])) < DARK_LEVEL
+    dark = max(cv2.mean(picture[::DARK_SAMPLE_ROWS])) < DARK_LEVEL
     if mask is None:
         mask, state = np.zeros(picture.shape[:2], np.uint8), "relearning"
     return Foreground(mask, time_s, known_s, state, dark)

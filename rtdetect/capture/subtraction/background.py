@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from rtdetect.capture.subtraction.drift import Drift
 from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane, Vector
@@ -34,15 +35,18 @@ class Background:
         self.noise = np.full(trust.shape, noise, np.float32)
         self.tolerance = np.empty_like(trust)
         self.guess = colour.copy()
+        self.untrusted = np.empty((len(trust), 2), np.int32)  # each row's span of such pixels
         self.guess_hidden()
         _set_tolerance(self.colour, self.gain, self.noise, noise, self.tolerance)
 
     def expose(self, channels: Channels, gain: Vector) -> None:
         """Follow the camera's exposure. As it falls, what was burnt out shows its true colour."""
-        if (gain < UNCLIPPING_STEP * self._clipping_gain).any():
+        if gain[1] < UNCLIPPING_STEP * self._clipping_gain[1]:
             _unclip(channels, self._clipping_gain, gain, self.colour)
             self._clipping_gain = gain
-        self.gain, self._clipping_gain = gain, np.maximum(gain, self._clipping_gain)
+        elif gain[1] > self._clipping_gain[1]:
+            self._clipping_gain = gain
+        self.gain = gain
 
     def learn(self, channels: Channels, covered: Mask, noise: float, step_s: float) -> None:
         """Follow slow change wherever the room is in view."""
@@ -55,15 +59,16 @@ class Background:
         _replace(channels, where, self.gain, self.colour, self.trust)
 
     def guess_hidden(self) -> None:
-        _fill_rows(self.colour, self.trust, self.guess)
+        _fill_rows(self.colour, self.trust, self.guess, self.untrusted)
 
     def move(self, drift: Drift, channels: Channels) -> None:
         """Follow the camera. What comes into view at the border is taken from the picture."""
-        for layer in (*self.colour, *self.guess, self.trust, self.noise, self.tolerance):
+        for layer in (*self.colour, self.trust, self.noise, self.tolerance):
             layer[:] = drift.apply(layer)
         border = np.ones(self.trust.shape, np.uint8)
         border[1:-1, 1:-1] = 0
         self.replace(channels, drift.apply(border) & (self.trust > 0))
+        self.guess_hidden()
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -138,15 +143,16 @@ def _replace(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _fill_rows(colour: Colours, trust: Plane, guess: Colours) -> None:
+def _fill_rows(colour: Colours, trust: Plane, guess: Colours, spans: NDArray[np.int32]) -> None:
     """Bridge each untrusted stretch of a row. Bodies are narrow and rooms are layered."""
     height, width = trust.shape
     for y in range(height):
-        left = -1
+        left, spans[y, 0], spans[y, 1] = -1, width, 0
         for right in range(width + 1):
             if right < width and trust[y, right] < TRUSTED:
                 continue
             if right - left > 1:
+                spans[y, 0], spans[y, 1] = min(spans[y, 0], left + 1), right
                 for channel in range(3):
                     row = colour[channel, y]
                     first = row[left] if left >= 0 else row[min(right, width - 1)]

@@ -19,7 +19,7 @@ from rtdetect.capture.subtraction.pictures import (
 )
 from rtdetect.silhouette import Mask
 
-SAMPLES = 1200
+SAMPLES = 900
 MIN_SAMPLES = 40
 BORDER_PX = 4
 BLACK, WHITE = 12.0, 245.0  # levels beyond which a pixel says nothing about exposure

@@ -99,11 +99,14 @@ def _outlines(
     height, width = mask.shape
     sums = np.zeros((3, count), np.float32)
     for run in range(len(runs)):
-        y, piece = runs[run, 0], runs[run, 3]
-        for x in range(runs[run, 1], runs[run, 2]):
-            for down, across in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-                row, column = y + OUTLINE_PX * down, x + OUTLINE_PX * across
-                if 0 <= row < height and 0 <= column < width and not mask[row, column]:
+        y, piece = np.int64(runs[run, 0]), runs[run, 3]
+        above, below = max(y - OUTLINE_PX, 0), min(y + OUTLINE_PX, height - 1)
+        for x in range(np.int64(runs[run, 1]), np.int64(runs[run, 2])):
+            before, after = max(x - OUTLINE_PX, 0), min(x + OUTLINE_PX, width - 1)
+            if mask[y, before] & mask[y, after] & mask[above, x] & mask[below, x]:
+                continue
+            for row, column in ((y, before), (y, after), (above, x), (below, x)):
+                if not mask[row, column]:
                     sums[0, piece] += 1
                     for c in range(3):
                         sums[1, piece] += abs(F(channels[c, y, x]) - F(channels[c, row, column]))

@@ -18,6 +18,14 @@ Window = tuple[slice, slice]  # rows, columns
 Image = TypeVar("Image", NDArray[np.uint8], Plane)
 
 F = np.float32  # kernels wrap their constants in this, or numba would compute in float64
+U = np.uint64  # and their indices in this, or the test for negative ones would stop vectorisation
+
+
+def centred(start: int, stop: int, length: float, limit: int) -> slice:
+    """Widen a span about its middle, sliding it to stay between 0 and the limit."""
+    size = min(round(length), limit)
+    first = min(max((start + stop - size) // 2, 0), limit - size)
+    return slice(first, first + size)
 
 
 def grown(image: Image, reach_px: int) -> Image:

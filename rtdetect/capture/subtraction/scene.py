@@ -19,7 +19,7 @@ from rtdetect.capture.subtraction.smoothing import decide
 from rtdetect.capture.subtraction.suspects import Suspects
 from rtdetect.silhouette import Mask
 
-REVIEW_S = 0.19  # the background is tended this often, not at every picture
+REVIEW_S = 0.25  # the background is tended this often, not at every picture
 OUTLINE_PX = 2  # the room is not learnt this close to the mask
 
 
@@ -52,7 +52,8 @@ class Scene:
             channels = split_channels(picture)
         background.expose(channels, change.gain)
 
-        mask, found = np.zeros((2, *picture.shape[:2]), np.uint8)
+        mask = np.zeros(picture.shape[:2], np.uint8)
+        found = mask.copy()
         if window := changed_window(channels, background):
             odds = self._palette.odds_in(channels, window)
             evidence, _ = weigh(channels, background, window, odds)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rtdetect.capture.subtraction.pictures import Picture, Plane, Window
+from rtdetect.capture.subtraction.pictures import Picture, Plane, Window, centred
 from rtdetect.errors import InputError
 from rtdetect.silhouette import Box
 
@@ -51,15 +51,8 @@ class Segmenter:
 def view_around(box: Box, shape: tuple[int, ...], turn: int) -> Window:
     """Return the part of a picture in which to look for the body in `box`."""
     x, y, width, height = box
-    rows, columns = slice(y, y + height), slice(x, x + width)
     zoom_out = ZOOMS[turn % len(ZOOMS)]
     margin = 2 * MARGIN * max(height, width)
-    height = max(height + margin, MIN_VIEW * min(shape[:2])) * zoom_out
-    width = max((width + margin) * zoom_out, MIN_ASPECT * min(height, shape[0]))
-    return _centred(rows, height, shape[0]), _centred(columns, width, shape[1])
-
-
-def _centred(span: slice, length: float, limit: int) -> slice:
-    size = min(round(length), limit)
-    start = min(max((span.start + span.stop - size) // 2, 0), limit - size)
-    return slice(start, start + size)
+    rows = max(height + margin, MIN_VIEW * min(shape[:2])) * zoom_out
+    columns = max((width + margin) * zoom_out, MIN_ASPECT * min(rows, shape[0]))
+    return centred(y, y + height, rows, shape[0]), centred(x, x + width, columns, shape[1])

@@ -1,74 +1,105 @@
 """Turns noisy evidence into a mask whose outline follows the picture's edges."""
 
-import cv2
 import numpy as np
 from numba import njit
 
-from rtdetect.capture.pieces import find_pieces
-from rtdetect.capture.subtraction.pictures import Channels, F, Plane, Window
+from rtdetect.capture.pieces import fill_holes
+from rtdetect.capture.subtraction.pictures import Channels, F, Plane, U, Window
 from rtdetect.silhouette import Mask
 
 SPREAD = 0.9  # the share of a pixel's evidence that comes from a neighbour of the same colour
 EDGE_LEVELS = 18.0  # the step, summed over the channels, that halves that share
 EDGE_PER_NOISE = 8.0
 OWN_WEIGHT = 0.25  # keeps limbs that are too thin to outweigh what surrounds them
-HOLE_AREA = 0.01  # of the foreground
+HOLE_AREA = 0.01  # of the foreground; the gap between an arm and the body is larger
 
 
 def decide(channels: Channels, window: Window, evidence: Plane, noise: float) -> Mask:
     """Let evidence spread within areas of one colour, then keep what is positive."""
-    crop = np.ascontiguousarray(channels[:, window[0], window[1]])
-    across, down = _links(crop, F(1 / (EDGE_LEVELS + EDGE_PER_NOISE * noise)))
-    # Rows are swept as columns, because only independent sweeps side by side vectorise.
-    spread = cv2.transpose(evidence)
-    _sweep(spread, cv2.transpose(across))
-    spread = cv2.transpose(spread)
-    _sweep(spread, down)
-    positive = cv2.scaleAdd(evidence, OWN_WEIGHT, spread) > 0
-    mask = np.asarray(cv2.medianBlur(positive.view(np.uint8), 3), np.uint8)
-    _fill_holes(mask)
+    per_level = F(1 / (EDGE_LEVELS + EDGE_PER_NOISE * noise))
+    mask = _decide(channels, window[0].start, window[1].start, evidence, per_level)
+    fill_holes(mask, HOLE_AREA)
     return mask
 
 
-def _fill_holes(mask: Mask) -> None:
-    """Fill what is too small to be the gap between an arm and the body."""
-    gaps = find_pieces(mask ^ 1)
-    if len(gaps.extents) > 1:
-        mask |= gaps.select(gaps.areas < HOLE_AREA * cv2.countNonZero(mask))
+@njit(cache=True, nogil=True, fastmath=True)
+def _decide(channels: Channels, top: int, left: int, evidence: Plane, per_level: float) -> Mask:
+    height, width = evidence.shape
+    spread, links = evidence.copy(), np.empty_like(evidence)
+    _link(channels, top, left, 0, 1, per_level, links)
+    _spread_along_rows(spread, links)
+    _link(channels, top, left, 1, 0, per_level, links)
+    _spread_along_columns(spread, links)
+    positive = np.empty(height * width, np.uint8)
+    own, shared = evidence.reshape(-1), spread.reshape(-1)
+    for pixel in range(len(positive)):
+        positive[pixel] = shared[pixel] + F(OWN_WEIGHT) * own[pixel] > 0
+    return _majority(positive.reshape(height, width))
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _links(crop: Channels, per_level: float) -> tuple[Plane, Plane]:
-    """How strongly each pixel is tied to the next one in its row, and in its column."""
-    _, height, width = crop.shape
-    links = np.zeros((2, height * width), np.float32)
-    blue, green, red = crop[0].reshape(-1), crop[1].reshape(-1), crop[2].reshape(-1)
-    for axis, stride in enumerate((1, width)):
-        next_blue, next_green, next_red, out = (
-            blue[stride:],
-            green[stride:],
-            red[stride:],
-            links[axis],
-        )
-        for pixel in range(len(next_blue)):
-            step = abs(F(blue[pixel]) - F(next_blue[pixel])) + abs(
-                F(red[pixel]) - F(next_red[pixel])
-            )
-            step = (step + abs(F(green[pixel]) - F(next_green[pixel]))) * per_level
-            out[pixel] = F(SPREAD) / (F(1) + step * step)
-    return links[0].reshape(height, width), links[1].reshape(height, width)
+def _link(
+    channels: Channels, top: int, left: int, down: int, across: int, per_level: float, links: Plane
+) -> None:
+    """Set how strongly each pixel is tied to its neighbour in one direction."""
+    height, width = links.shape
+    pixels = channels.shape[1] * channels.shape[2]
+    flat, stride = channels.reshape(-1), down * channels.shape[2] + across
+    for row in range(height):
+        start = (top + row) * channels.shape[2] + left
+        blue, green, red = U(start), U(start + pixels), U(start + 2 * pixels)
+        for x in range(U(max(min(width, pixels - start - stride), 0))):
+            next_x = x + U(stride)
+            step = abs(F(flat[blue + x]) - F(flat[blue + next_x]))
+            step += abs(F(flat[green + x]) - F(flat[green + next_x]))
+            step += abs(F(flat[red + x]) - F(flat[red + next_x]))
+            links[row, x] = F(SPREAD) / (F(1) + (step * per_level) ** 2)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _sweep(values: Plane, links: Plane) -> None:
-    """Filter each column recursively, down and then up."""
+def _spread_along_rows(values: Plane, links: Plane) -> None:
+    """Each step waits for the one before it, so four rows advance together."""
     height, width = values.shape
-    carried = values[0].copy()
-    for y in range(1, height):
+    for first in range(0, height, 4):
+        p, q = U(first), U(min(first + 1, height - 1))
+        r, s = U(min(first + 2, height - 1)), U(min(first + 3, height - 1))
+        a, b, c, d = values[p, 0], values[q, 0], values[r, 0], values[s, 0]
+        for step in range(2 * width - 2):
+            forward = step < width - 1
+            link = U(step if forward else 2 * width - 3 - step)
+            x = link + U(forward)
+            a = values[p, x] + links[p, link] * (a - values[p, x])
+            b = values[q, x] + links[q, link] * (b - values[q, x])
+            c = values[r, x] + links[r, link] * (c - values[r, x])
+            d = values[s, x] + links[s, link] * (d - values[s, x])
+            values[p, x], values[q, x], values[r, x], values[s, x] = a, b, c, d
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _spread_along_columns(values: Plane, links: Plane) -> None:
+    height, width = values.shape
+    for y in range(height - 1):
+        above, row, link = values[y], values[y + 1], links[y]
         for x in range(width):
-            carried[x] = values[y, x] + links[y - 1, x] * (carried[x] - values[y, x])
-            values[y, x] = carried[x]
+            row[x] += link[x] * (above[x] - row[x])
     for y in range(height - 2, -1, -1):
+        below, row, link = values[y + 1], values[y], links[y]
         for x in range(width):
-            carried[x] = values[y, x] + links[y, x] * (carried[x] - values[y, x])
-            values[y, x] = carried[x]
+            row[x] += link[x] * (below[x] - row[x])
+
+
+@njit(cache=True, nogil=True)
+def _majority(mask: Mask) -> Mask:
+    """The 3x3 median. The outer columns and rows are left as they are."""
+    height, width = mask.shape
+    smooth = mask.copy()
+    flat, out = mask.reshape(-1), smooth.reshape(-1)[width + 1 :]
+    above, level, below = flat, flat[width:], flat[2 * width :]
+    sums = np.empty(len(below), np.uint8)
+    for pixel in range(len(sums)):
+        sums[pixel] = above[pixel] + level[pixel] + below[pixel]
+    for pixel in range(len(sums) - 2):
+        out[pixel] = np.uint8(sums[pixel] + sums[pixel + 1] + sums[pixel + 2]) >= 5
+    for y in range(height):
+        smooth[y, 0], smooth[y, width - 1] = mask[y, 0], mask[y, width - 1]
+    return smooth

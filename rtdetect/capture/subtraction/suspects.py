@@ -11,10 +11,10 @@ from rtdetect.capture.tracker import LOST_S, Person, Tracker
 from rtdetect.silhouette import Mask
 
 # The segmenter's budget. Unspent looks are saved up for when something happens.
-LOOKS_PER_S = 0.4
-MAX_SAVED_LOOKS = 8.0
-MIN_LOOK_GAP_S, MAX_LOOK_GAP_S = 0.35, 4.0
-GAP_PER_AGE = 0.25
+LOOKS_PER_S = 0.1
+MAX_SAVED_LOOKS = 10.0
+MIN_LOOK_GAP_S, MAX_LOOK_GAP_S = 0.35, 10.0
+GAP_PER_AGE = 0.35
 DOUBTFUL_SHARE = 0.1  # of a body's area: never-seen room that has changed since the last look
 
 RECOGNISED_SHARE = 0.25  # of a body's pixels
