@@ -123,7 +123,7 @@ def _lesson(given: dict[str, Any], activities: Iterable[str]) -> "Plan":
         refuse(given, ["base"], "cannot go with --preset paper, which starts from nothing.")
     else:
         given = given | {"base": "none"}
-    return Lesson(**given | {"mirror": named("--mirror", given.get("mirror", ()), activities)})
+    return replace(Lesson(**given), mirror=named("--mirror", given.get("mirror", ()), activities))
 
 
 def named(option: str, typed: Iterable[str], activities: Iterable[str]) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """Progress through the stages of a long command."""
 
 import logging
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,30 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def stages() -> Iterator["Progress"]:
+    """Show progress, and see that a Ctrl-C is obeyed: one that lands in a C callback is lost."""
+    interrupts = []
+
+    def interrupt(*_: object) -> None:
+        interrupts.append(True)
+        raise KeyboardInterrupt
+
+    def advance(stage: str, done: float) -> None:
+        if interrupts:
+            raise KeyboardInterrupt
+        show(stage, done)
+
+    previous = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with _display() as show:
+            yield advance
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupts:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _display() -> Iterator["Progress"]:
     """A bar on a terminal; elsewhere, a line as each stage begins."""
     if not sys.stderr.isatty():
         begun: set[str] = set()

@@ -1,7 +1,6 @@
 """From a clip's frames to the vectors that classifiers see."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -42,10 +41,7 @@ class Action:
 
     def __init__(self, sfd: Floats) -> None:
         self.sfd = sfd
-
-    @cached_property
-    def _celled(self) -> dict[str, dict[str, Floats]]:
-        return {part: _described(body_and_cells(self.sfd, part)) for part in CELLED_PARTS}
+        self._celled = {part: _described(body_and_cells(sfd, part)) for part in CELLED_PARTS}
 
     def described(self, part: str, context: Context) -> dict[str, Floats]:
         if part in CELLED_PARTS:

@@ -31,7 +31,6 @@ class Fold:
     ) -> None:
         self._table, self._classes, self._train = table, classes, train
         self._inner = list(_inner_splits(classes, people, train))
-        self._grams: dict[tuple[Group, tuple[str, ...]], Gram] = {}
         self._tried: dict[tuple[Group, Recipe], list[Scores]] = {}
 
     def choose(self, given: Recipe) -> Recipe:
@@ -79,10 +78,7 @@ class Fold:
 
     def _gram(self, group: Group, recipe: Recipe) -> Gram:
         assert recipe.descriptors
-        key = group, recipe.descriptors
-        if key not in self._grams:
-            self._grams[key] = standardised_gram(self._table.early_fusion(*key), self._train)
-        return self._grams[key]
+        return standardised_gram(self._table.early_fusion(group, recipe.descriptors), self._train)
 
 
 def _inner_splits(

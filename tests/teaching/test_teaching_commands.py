@@ -1,7 +1,9 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from stick_figures import ACTIVITIES, performance, write_masks
@@ -11,6 +13,7 @@ from rtdetect.activities import ACTIVITIES as SHIPPED
 from rtdetect.cli.main import app
 from rtdetect.errors import InputError
 from rtdetect.recognition.model_file import SHIPPED_MODELS, load_models
+from rtdetect.teaching import methods
 
 RECURRENCE = ("--method", "recurrence")
 PNG = b"\x89PNG"
@@ -144,6 +147,20 @@ def test_bad_input_is_explained_and_changes_no_file(arguments, cause, folder, tm
     with pytest.raises(InputError, match=cause):
         rtdetect(*arguments.split())
     assert files() == before
+
+
+def test_an_interrupt_keeps_the_old_model_even_if_a_library_swallows_it(
+    folder, matrices, tmp_path, monkeypatch
+):
+    def learn(*_):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        return methods.load(matrices)
+
+    monkeypatch.setattr(methods, "learn", learn)
+    shutil.copy(SHIPPED_MODELS, "old.npz")
+    rtdetect("train", folder, "-o", "old.npz", status=130)
+    assert (tmp_path / "old.npz").read_bytes() == SHIPPED_MODELS.read_bytes()
 
 
 def test_help_loads_no_heavy_library():
