@@ -1,6 +1,7 @@
 """Reads files and network streams with PyAV."""
 
 import heapq
+import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
@@ -107,10 +108,10 @@ def open_stream(url: str) -> Generator[Frame, None, None]:
         )
     except av.FFmpegError as error:
         # The exception's own text holds the URL, password and all.
-        raise InputError(
-            f"Cannot open {public_url(url)} ({_cause(error)}). Check that the camera is on, and "
-            "its address and password. In a password, write # / ? as %23 %2F %3F."
-        ) from None
+        advice = "Check that the camera is on, and its address and password."
+        if re.search(r"//.*[#/?].*@", url):
+            advice = "In a password, write # / ? as %23 %2F %3F."
+        raise InputError(f"Cannot open {public_url(url)} ({_cause(error)}). {advice}") from None
     _require_video(container, public_url(url))
     return _stream_frames(container, public_url(url))
 

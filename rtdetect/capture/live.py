@@ -26,8 +26,9 @@ class LiveReader:
     A source that cannot be opened at first raises InputError, unless the reader is `patient`.
     """
 
-    def __init__(self, connect: Connect, *, patient: bool) -> None:
+    def __init__(self, connect: Connect, *, patient: bool, advice: str = "") -> None:
         self.dropped = 0
+        self._silence = Outage(f"No pictures are arriving. {advice}".strip())
         self._connect = connect
         # macOS asks for permission to use a camera only when the main thread opens it.
         self._connection = None if patient else connect()
@@ -49,7 +50,7 @@ class LiveReader:
                     outage, heard_s = None, time.monotonic()
                     yield item
                 elif item or outage or time.monotonic() - heard_s > SILENT_S:
-                    outage = item or outage or Outage("No pictures are arriving.")
+                    outage = item or outage or self._silence
                     yield outage
         finally:
             self._closed.set()

@@ -37,7 +37,12 @@ class Playback:
         if source.live:
             opener = {"stream": open_stream, "device": open_camera, "browser": _uploaded}
             location = source.location or uploads or ""
-            self._reader = LiveReader(partial(opener[source.kind], location), patient=patient)
+            advice = (
+                "Keep the page open, with its camera allowed." if source.kind == "browser" else ""
+            )
+            self._reader = LiveReader(
+                partial(opener[source.kind], location), patient=patient, advice=advice
+            )
             self.frames = self._reader.frames(stop)
         else:
             recorded, self.duration_s = (

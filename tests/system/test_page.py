@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from rtdetect.stream.feed import Feed, feed_topic
 
 expect.set_options(timeout=PATIENCE_S * 1000)
+ADVICE = "async (state) => (await import('./static/advice.js')).advice(state)"
 PAINTED = """id => {
   const canvas = document.getElementById(id);
   const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -135,6 +136,9 @@ def test_the_page_shows_every_camera_and_says_what_is_wrong(
     expect(page.locator("#cameras canvas[width='240']")).to_have_count(3)
     cameras[markup].plugged_in = False
     expect(page.locator("#advice")).to_contain_text("Camera lost")
+    for state in ("learning", "relearning"):  # too brief to be caught on a busy machine
+        told = page.evaluate(ADVICE, {"connected": True, "status": {"state": state}})
+        assert told["title"].startswith("Learning the background")
 
 
 def test_a_replays_page_keeps_its_history_when_it_ends(start, visit, greeting):

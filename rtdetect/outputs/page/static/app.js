@@ -5,7 +5,7 @@ import { BrowserCamera } from "./camera.js";
 import { byId, element, percent, setText } from "./dom.js";
 import { Link } from "./link.js";
 import { ModelView } from "./models.js";
-import { drawPicture } from "./picture.js";
+import { decode, drawPicture } from "./picture.js";
 import { Timeline } from "./timeline.js";
 
 const RENDER_MS = 125;
@@ -44,13 +44,14 @@ const link = new Link({
   },
   event: ({ event }) => timeline.add(event),
   async picture(header, jpeg) {
-    if (header.source !== current) return;
+    const bitmap = await decode(jpeg); // first, since another camera may be chosen meanwhile
+    if (header.source !== current) return bitmap.close();
     pictureTime = header.time;
-    await drawPicture(byId("picture"), header, jpeg, viewOf(header));
+    drawPicture(byId("picture"), header, bitmap, viewOf(header));
   },
   async thumbnail(header, jpeg) {
     const canvas = thumbnails.get(header.source)?.querySelector("canvas");
-    if (canvas) await drawPicture(canvas, header, jpeg, { ...viewOf(header), small: true });
+    if (canvas) drawPicture(canvas, header, await decode(jpeg), { ...viewOf(header), small: true });
   },
   templates: (header, images) => header.source === current && modelView.show(header, images),
 });

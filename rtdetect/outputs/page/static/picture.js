@@ -8,9 +8,10 @@ const [IDLE, ACTIVE, WARN, INK] = ["--idle", "--active", "--warn", "--back"].map
 );
 const MIN_WIDTH = 640; // a small picture is enlarged, so that its labels stay sharp
 
+export const decode = (jpeg) => createImageBitmap(new Blob([jpeg], { type: "image/jpeg" }));
+
 // `doing(track)` gives a person's current event, if any.
-export async function drawPicture(canvas, header, jpeg, { mirrored, doing, small = false }) {
-  const bitmap = await createImageBitmap(new Blob([jpeg], { type: "image/jpeg" }));
+export function drawPicture(canvas, header, bitmap, { mirrored, doing, small = false }) {
   const width = small ? bitmap.width : Math.max(bitmap.width, MIN_WIDTH);
   const height = Math.round((bitmap.height * width) / bitmap.width);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
