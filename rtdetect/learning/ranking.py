@@ -37,7 +37,7 @@ def ranked(models: ModelSet, probabilities: Vector) -> list[tuple[str, float]]:
     by_hmm = probabilities[:, 1:].reshape(len(probabilities), len(models.hmms), -1).astype(float)
     scores: dict[str, float] = defaultdict(float)
     for index, hmm in enumerate(models.hmms):
-        if models.emission == "network":
+        if models.emission != "intersection":
             scores[hmm.activity] += by_hmm[:, index].sum()
         else:
             per_frame = np.exp(align(hmm, by_hmm[:, index])[0] / len(by_hmm))

@@ -24,6 +24,7 @@ from rtdetect.learning.paper import fit_paper_models
 from rtdetect.learning.ranking import ranked, state_probabilities
 from rtdetect.learning.thresholds import with_thresholds
 from rtdetect.learning.tuning import tune
+from rtdetect.recognition.emissions import extended, networks_of
 from rtdetect.recognition.model_file import ModelSet, load_models
 from rtdetect.training.dataset import concatenate, describe, render
 from rtdetect.training.network import Schedule
@@ -53,7 +54,7 @@ def _check(clips: Sequence[Clip], lesson: Lesson, base: ModelSet) -> set[str]:
         raise InputError(f"No clip shows `{unknown[0]}`, so it cannot be mirrored. Check its name.")
     if lesson.preset == "paper":
         return activities
-    if base.emission != "network":
+    if base.emission == "intersection":
         raise InputError(
             "Models of the paper preset cannot be added to. Train them again with all the clips."
         )
@@ -98,10 +99,12 @@ def teach(
     for done in range(REHEARSAL_ROUNDS + 1):
         progress("Rendering other movements", done / (REHEARSAL_ROUNDS + 1))
         rounds.append(render(rng, {}, base.features, episodes=EPISODES_PER_ROUND))
-    has_shipped = (
-        tuple((hmm.activity, hmm.side) for hmm in base.hmms[: len(HANDED_MODELS)]) == HANDED_MODELS
-    )
-    keep = lesson.base != "none" and has_shipped
+    if (
+        base.emission == "extended"
+    ):  # its added activities are among the clips, and are learned anew
+        base = networks_of(base)[0]
+    first_models = tuple((hmm.activity, hmm.side) for hmm in base.hmms[: len(HANDED_MODELS)])
+    keep = lesson.base != "none" and first_models == HANDED_MODELS
     taught = tune(
         examples,
         base,
@@ -114,6 +117,8 @@ def teach(
     )
     progress("Setting thresholds", 0)
     new = activities - set(ACTIVITIES if keep else ())
+    if keep and activities.isdisjoint(hmm.activity for hmm in base.hmms):
+        taught = extended(base, taught)
     return with_thresholds(taught, new, examples, rounds[0])
 
 

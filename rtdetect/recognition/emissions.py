@@ -1,6 +1,7 @@
 """How likely each HMM state is, given the descriptors. One object follows one person."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Protocol
 
@@ -107,9 +108,44 @@ class TimeDelayNetwork:
         return _network(descriptor, *self._mirrors, *self._weights, self._past, self._frame)
 
 
+class ExtendedNetwork:
+    """A tuned network speaks for the added activities, and the untouched one for all the rest."""
+
+    def __init__(self, models: ModelSet) -> None:
+        self._original, self._tuned = map(TimeDelayNetwork, networks_of(models))
+
+    def __call__(self, descriptor: Vector) -> Vector:
+        original, probabilities = self._original(descriptor), self._tuned(descriptor)
+        probabilities[: len(original)] = original * probabilities[: len(original)].sum()
+        return probabilities
+
+
+def extended(original: ModelSet, tuned: ModelSet) -> ModelSet:
+    kept = {f"original_{name}": values for name, values in original.weights.items()}
+    return replace(tuned, emission="extended", weights=tuned.weights | kept)
+
+
+@lru_cache(maxsize=4)
+def networks_of(models: ModelSet) -> tuple[ModelSet, ModelSet]:
+    """The original and the tuned network of an `extended` set."""
+    names = ("input", "layers", "output")
+    _require_shapes(
+        models, {f"original_{name}": np.shape(models.weights.get(name)) for name in names[:2]}
+    )
+    original = {
+        name: models.weights.get(f"original_{name}", np.zeros(0, np.float32)) for name in names
+    }
+    count = max(1, original["output"].shape[-1] // models.hmms[0].states)
+    return (
+        replace(models, hmms=models.hmms[:count], emission="network", weights=original),
+        replace(models, emission="network"),
+    )
+
+
 EMISSIONS: dict[str, Callable[[ModelSet], Emission]] = {
     "intersection": HistogramIntersection,
     "network": TimeDelayNetwork,
+    "extended": ExtendedNetwork,
 }
 
 

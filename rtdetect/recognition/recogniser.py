@@ -57,10 +57,13 @@ class _Person:
             return []
         return self.spotter.update(probabilities, self._unjudged_s.popleft())
 
-    def flush(self) -> list[Report]:
-        """Hold the last pose for long enough to judge the last frames."""
+    def flush(self, *, in_view: bool) -> list[Report]:
+        """Hold the last pose for long enough to judge the last frames, if it is still in view.
+
+        Someone who vanished was leaving, or being hidden: their last frames are not a movement.
+        """
         reports = []
-        for _ in range(self._lookahead):
+        for _ in range(self._lookahead if in_view else 0):
             reports += self.update(self.silhouette, self.seen_s)
         return reports + self.spotter.flush()
 
@@ -92,7 +95,7 @@ class Recogniser:
         self.sensitivity = sensitivity
         self._people: dict[int, _Person] = {}
         self._numbers = count(1)
-        self._known_s = 0.0
+        self._time_s = self._known_s = 0.0
 
     @property
     def sensitivity(self) -> float:
@@ -110,6 +113,7 @@ class Recogniser:
 
     def update(self, frame: SilhouetteFrame) -> list[Detection]:
         """Advance by one frame and return the detections that it settles."""
+        self._time_s = frame.time_s
         self._known_s = max(self._known_s, frame.known_s, frame.time_s)
         gone = [
             t for t, person in self._people.items() if frame.time_s - person.seen_s > LONGEST_GAP_S
@@ -142,7 +146,9 @@ class Recogniser:
     def _end(self, tracks: list[int]) -> list[Detection]:
         detections: list[Detection] = []
         for person in map(self._people.pop, tracks):
-            detections += person.detections(person.flush(), self._known_s)
+            detections += person.detections(
+                person.flush(in_view=person.seen_s == self._time_s), self._known_s
+            )
         return detections
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from rich.progress import Progress
 
 from rtdetect.errors import InputError
-from rtdetect.recognition.emissions import EMISSIONS
 from rtdetect.recognition.model_file import SHIPPED_MODELS, save_models
 from rtdetect.training.shipped import fit, render_all
 
@@ -17,9 +16,9 @@ def main() -> None:
     )
     parser.add_argument("mocap", type=Path, help="the folder of motion capture takes")
     parser.add_argument("--output", type=Path, default=SHIPPED_MODELS)
-    parser.add_argument("--emission", choices=list(EMISSIONS), default="network")
+    parser.add_argument("--emission", choices=["network", "intersection"], default="network")
     parser.add_argument("--episodes", type=int, default=30_000, help="of about 10 seconds each")
-    parser.add_argument("--epochs", type=float, default=8)
+    parser.add_argument("--epochs", type=float, default=9)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if not options.output.parent.is_dir():

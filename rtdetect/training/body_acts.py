@@ -49,7 +49,7 @@ def squat(puppet: Puppet, rest: Pose) -> None:
     puppet.move(0.5, {"stance": 0.07 + 0.21 * wide, "knees_out": u(-6, 12) + u(15, 35) * wide})
     if beforehand:
         _shift_arms(puppet, arms, "raise_both_hands" if style in RAISED else doubt)
-    drop, seconds = u(0.24, 0.64), float(np.clip(rng.lognormal(0, 0.35), 0.42, 2))
+    drop, seconds = u(0.22, 0.62), float(np.clip(rng.lognormal(0, 0.35), 0.42, 2))
     pitch = u(3, 30) + drop * u(5, 35)
     low = {
         "drop": drop,
@@ -123,7 +123,7 @@ def _push(puppet: Puppet, seconds: float, *, after_s: float) -> None:
     """Lean over the feet, and perhaps brace the hands on the thighs or the chair."""
     u = puppet.rng.uniform
     bump = puppet.window(seconds, after_s=after_s, fade_s=seconds / 2)
-    puppet.add("pitch", u(15, 48) * bump)
+    puppet.add("pitch", puppet.rng.triangular(12, 30, 70) * bump)
     puppet.add("nod", -u(0, 25) * bump)
     if puppet.rng.random() < 0.55:
         puppet.add("arm_swing", u(5, 35) * bump)
@@ -135,6 +135,8 @@ def sit(puppet: Puppet) -> Pose:
     u = puppet.rng.uniform
     seconds, rest = u(0.8, 1.7), pose(puppet, pick(puppet, *SEATED_RESTS))
     _push(puppet, seconds * u(1.05, 1.35), after_s=0)
+    if puppet.rng.random() < 0.2:  # turning into the seat
+        puppet.move(seconds * 1.2, {"turn": u(-80, 80)}, after_s=-0.4)
     puppet.move(seconds, {"knees_out": u(-3, 28)})
     reach(puppet, rest, seconds * u(0.8, 1.3))
     change_posture(puppet, "sit_down", seconds, seated_pose(puppet))

@@ -95,6 +95,12 @@ class Director:
 
     def _real_sitting(self) -> Motion:
         take = self._take("sitting")
+        repeats = take.seconds > 6
+        seated_s = [
+            span.end_s for span in take.spans if span.activity == "sit_down" and span.start_s > 0
+        ]
+        if seated_s:  # outside an exercise, people who sit down stay seated
+            take = take.cut(0, min(seated_s) + 0.45)
         still = Motion(np.repeat(take.joints[-1:], self._rng.integers(10, 60), axis=0))
         motion = joined(take, still)
-        return self._other_arms(motion) if take.seconds > 6 or self._rng.random() < 0.3 else motion
+        return self._other_arms(motion) if repeats or self._rng.random() < 0.3 else motion

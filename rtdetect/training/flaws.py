@@ -74,8 +74,9 @@ def add_props(rng: np.random.Generator, body: Capsules, joints: Floats, *, sits:
 
 def add_shadow(rng: np.random.Generator, body: Capsules, joints: Floats, severity: float) -> None:
     if rng.random() < 0.4 * severity:
-        feet, radius = joints[:, ANKLES].mean(1) * FLOOR, rng.uniform(0.03, 0.1)
-        length = joints[:, NECK, 1:2] * rng.normal(0, 0.25, 3) * FLOOR
+        size = rng.choice([1, 1, 2.2])
+        feet, radius = joints[:, ANKLES].mean(1) * FLOOR, size * rng.uniform(0.03, 0.1)
+        length = joints[:, NECK, 1:2] * rng.normal(0, 0.25 * size, 3) * FLOOR
         body.add("shadow", feet, feet + length, radius, radius * 0.7)
 
 

@@ -27,7 +27,7 @@ NO_ACTIVITY, IGNORED = 0, -1
 CLEAR_OF_BODY_M = 0.17
 FRONTAL_SINE, SIDE_ON_SINE = 0.3, 0.65
 # How much of a single movement must be filmed for it to count, and for it to be in doubt.
-WHOLE_SHARE, PARTIAL_SHARE = 0.75, 0.6
+WHOLE_SHARE, PARTIAL_SHARE = 0.68, 0.48
 
 
 @dataclass(frozen=True)
