@@ -5,7 +5,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from rtdetect.capture.subtraction.drift import Drift
-from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane, Vector
+from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Flags, Plane, Vector, Window
 from rtdetect.silhouette import Mask
 
 LEARNING_S = 2.0
@@ -17,8 +17,9 @@ MIN_TOLERANCE = 5.0
 PER_NOISE = 2.5
 PER_BRIGHTNESS = 0.03
 PER_EDGE = 0.12
+LEAST_ERROR = 1e-3  # keeps the noise of a clean picture out of the slow, subnormal floats
 CLIPPED = 245.0
-UNCLIPPING_STEP = 0.97
+UNCLIPPING_STEP = 0.97  # the fall in gain after which burnt-out pixels are looked at again
 
 
 class Background:
@@ -36,7 +37,7 @@ class Background:
         self.tolerance = np.empty_like(trust)
         self.guess = colour.copy()
         self.untrusted = np.empty((len(trust), 2), np.int32)  # each row's span of such pixels
-        self.guess_hidden()
+        self._guess_hidden()
         _set_tolerance(self.colour, self.gain, self.noise, noise, self.tolerance)
 
     def expose(self, channels: Channels, gain: Vector) -> None:
@@ -58,7 +59,14 @@ class Background:
         """Take the marked pixels of the picture for the room."""
         _replace(channels, where, self.gain, self.colour, self.trust)
 
-    def guess_hidden(self) -> None:
+    def store(self, channels: Channels, window: Window, where: Flags, trust: Plane) -> None:
+        """Take the marked pixels of a window of the picture, each with its own trust."""
+        seen = channels[:, *window] / self.gain[:, None, None]
+        np.copyto(self.colour[:, *window], seen, where=where)
+        np.copyto(self.trust[window], trust, where=where)
+        self._guess_hidden()
+
+    def _guess_hidden(self) -> None:
         _fill_rows(self.colour, self.trust, self.guess, self.untrusted)
 
     def move(self, drift: Drift, channels: Channels) -> None:
@@ -68,7 +76,7 @@ class Background:
         border = np.ones(self.trust.shape, np.uint8)
         border[1:-1, 1:-1] = 0
         self.replace(channels, drift.apply(border) & (self.trust > 0))
-        self.guess_hidden()
+        self._guess_hidden()
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -83,16 +91,15 @@ def _learn(
 ) -> None:
     hidden, spread = covered.reshape(-1), noise.reshape(-1)
     for channel in range(3):
-        seen, known, scale = (
-            channels[channel].reshape(-1),
-            colour[channel].reshape(-1),
-            gain[channel],
-        )
+        seen, known = channels[channel].reshape(-1), colour[channel].reshape(-1)
+        scale = gain[channel]
         for pixel in range(len(seen)):
             visible = F(hidden[pixel] == 0)
             error = F(seen[pixel]) - min(known[pixel] * scale, F(255))
             known[pixel] += visible * rate * error / scale
-            spread[pixel] += visible * noise_rate / F(3) * (abs(error) - spread[pixel])
+            spread[pixel] += (
+                visible * noise_rate / F(3) * (abs(error) + F(LEAST_ERROR) - spread[pixel])
+            )
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -102,11 +109,8 @@ def _set_tolerance(
     height, width = noise.shape
     scale, least = gain[1], F(least_noise)
     for y in range(height):
-        above, row, below = (
-            colour[1, max(y - 1, 0)],
-            colour[1, y],
-            colour[1, min(y + 1, height - 1)],
-        )
+        above, below = colour[1, max(y - 1, 0)], colour[1, min(y + 1, height - 1)]
+        row = colour[1, y]
         spread, out, left, right = noise[y], tolerance[y], row[:-2], row[2:]
         for x in range(width):
             share = F(PER_BRIGHTNESS) * row[x] + F(PER_EDGE) * abs(below[x] - above[x])
@@ -127,13 +131,7 @@ def _unclip(channels: Channels, old_gain: Vector, gain: Vector, colour: Colours)
 
 
 @njit(cache=True, nogil=True)
-def _replace(
-    channels: Channels,
-    where: Mask,
-    gain: Vector,
-    colour: Colours,
-    trust: Plane,
-) -> None:
+def _replace(channels: Channels, where: Mask, gain: Vector, colour: Colours, trust: Plane) -> None:
     for y in range(where.shape[0]):
         for x in range(where.shape[1]):
             if where[y, x]:

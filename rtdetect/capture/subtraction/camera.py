@@ -27,6 +27,7 @@ AGREEMENT_LEVELS = 8.0
 UNEVEN_LIGHT = 0.05  # of the brightness
 CELLS = 5  # across and down
 MIN_EDGED_CELLS = 8  # one person could hide the edges of fewer
+MAX_GAIN = 2.5
 
 # From one picture to the next.
 UPHEAVAL_SHARE = 0.35
@@ -47,6 +48,10 @@ class CameraChange:
         """Whether the whole scene changed: a light was switched, or the camera was covered."""
         jump = float(self.gain[1] / before.gain[1])
         return self.unexplained > UPHEAVAL_SHARE or max(jump, 1 / jump) > UPHEAVAL_GAIN
+
+    def is_out_of_range(self) -> bool:
+        """Whether dusk or dawn has taken the light too far from that of the reference."""
+        return not 1 / MAX_GAIN < self.gain[1] < MAX_GAIN
 
     def is_bump(self, before: "CameraChange") -> bool:
         """A turned camera changes little of a plain room, but it moves the edges everywhere."""
@@ -72,7 +77,7 @@ def measure_change(
     shape = channels.shape[1], channels.shape[2]
     points = _sample_points(np.zeros(shape, np.uint8) if ignored is None else ignored)
     if len(points) < MIN_SAMPLES:
-        return before
+        return before if ignored is None else measure_change(channels, reference, None, before)
     gain = _gain(channels, reference, points)
     drift, samples = fit_drift(channels[1], reference, gain[1], points, before.drift)
     return CameraChange(gain, drift, *_remaining(samples, points, shape))

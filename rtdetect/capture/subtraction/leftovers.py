@@ -2,26 +2,22 @@
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from rtdetect.capture.people import is_upright_figure
 from rtdetect.capture.pieces import Table, find_pieces
 from rtdetect.capture.subtraction.background import Background
 from rtdetect.capture.subtraction.history import History
-from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane
+from rtdetect.capture.subtraction.palette import PERSON_ODDS
+from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane, Vector
 from rtdetect.capture.tracker import Person
 from rtdetect.silhouette import Mask
 
 GHOST_STILL_S = 0.35
 GHOST_OUTLINE = 0.9  # the outline's strength in the picture over that in the background
+MIN_OUTLINE = 2.0  # steps out of the mask, over the root of the area
 OUTLINE_PX = 2
 OBJECT_STILL_S = 0.9
 OBJECT_SHARE = 0.8  # of a piece's pixels, which must be still and denied by the segmenter
 MINOR_AREA = 0.25  # of its body
-PERSON_ODDS = 1.0
-STRAY_AREA = 0.15  # of the largest piece
-STRAY_ODDS = 0.3
-FIGURE_AREA_PX = 60
 
 
 def find_ghosts(
@@ -39,7 +35,7 @@ def find_ghosts(
     # A patch inside a body has next to no outline to judge it by.
     ghosts = (
         (in_picture < GHOST_OUTLINE * in_background)
-        & (length**2 >= 4 * areas)
+        & (length >= MIN_OUTLINE * np.sqrt(areas))
         & (pieces.means(odds) < PERSON_ODDS)
     )
     return pieces.select(ghosts)
@@ -60,22 +56,6 @@ def find_objects(mask: Mask, odds: Plane, history: History, people: list[Person]
     return pieces.select(objects)
 
 
-def without_strays(mask: Mask, odds: Plane) -> Mask:
-    """Leave out small pieces that have none of a person's colours, unless they look like one."""
-    pieces = find_pieces(mask)
-    if len(pieces.areas) < 2:
-        return mask
-    measures = zip(pieces.extents.tolist(), pieces.means(odds).tolist(), strict=True)
-    least_area = STRAY_AREA * pieces.areas.max()
-    kept = [
-        area >= least_area
-        or mean_odds >= STRAY_ODDS
-        or (area >= FIGURE_AREA_PX and is_upright_figure(right - left, bottom - top, area))
-        for (left, top, right, bottom, area), mean_odds in measures
-    ]
-    return pieces.select(np.array(kept))
-
-
 @njit(cache=True, nogil=True)
 def _still_and_unclaimed(mask: Mask, still_s: Plane, personhood: Plane, trust: Plane) -> Mask:
     found = np.empty_like(mask)
@@ -93,7 +73,7 @@ def _outlines(
     mask: Mask,
     channels: Channels,
     colour: Colours,
-    gain: NDArray[np.float32],
+    gain: Vector,
 ) -> Plane:
     """Sum, per piece, its steps out of the mask: how many, and their size in each image."""
     height, width = mask.shape

@@ -15,6 +15,8 @@ from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.votes import (
     COLOUR_VOTE,
     HALO_PX,
+    SURELY_PERSON,
+    SURELY_ROOM,
     belief_needed,
     find_phantoms,
     vote,
@@ -27,8 +29,8 @@ TILES_PER_WIDTH = 1.5  # so that they overlap
 SUSPECT_BELIEF = 0.4
 SAME_LEVELS = 14
 SAME_PER_NOISE = 4
-STEADY_VOTE = 0.9  # the extra weight of a colour that every sample shows
-BRIEF_VOTE = 0.6
+# A vote's weight, and what it gains if every sample shows the same colour.
+BRIEF_VOTE, STEADY_VOTE = 0.6, 0.9
 
 
 def first_background(pictures: list[Picture], segmenter: Segmenter) -> tuple[Background, Palette]:
@@ -48,8 +50,8 @@ def first_background(pictures: list[Picture], segmenter: Segmenter) -> tuple[Bac
     whole = (slice(0, moved.shape[0]), slice(0, moved.shape[1]))
     palette = Palette()
     for sample, sample_votes, count in zip(channels, votes, counts, strict=True):
-        room = seen & (sample_votes > 0.5) & (count > len(samples) / 2)
-        palette.learn(sample, whole, sample_votes < -0.3, room)
+        room = seen & (sample_votes > SURELY_ROOM) & (count > len(samples) / 2)
+        palette.learn(sample, whole, sample_votes < SURELY_PERSON, room)
     palette.settle()
 
     votes *= BRIEF_VOTE + STEADY_VOTE * counts / len(samples)
@@ -60,19 +62,23 @@ def first_background(pictures: list[Picture], segmenter: Segmenter) -> tuple[Bac
     agreeing = np.take_along_axis(same, best[None], axis=0)[0].astype(F)
     colour = np.einsum("iyx,icyx->cyx", agreeing / agreeing.sum(axis=0), channels)
     trust = np.take_along_axis(votes, best, axis=0)[0]
-    trust[find_phantoms(trust < 0, beliefs[-1], moved, odds[-1])] = TRUSTED
+    trust[find_phantoms(trust < 0, beliefs[-1], moved, odds[-1], len(trust))] = TRUSTED
     return Background(np.ascontiguousarray(colour), trust, noise), palette
 
 
 def _aligned(samples: list[Picture]) -> tuple[list[Picture], float]:
-    """Bring every sample to the first one's position and exposure; also return the noise."""
-    aligned, noises, change = samples[:1], [], NO_CHANGE
+    """Bring all to the first one's position and the last one's exposure; also return the noise."""
+    changes = [NO_CHANGE]
     for sample in samples[1:]:
-        change = compare_pictures(samples[0], sample, change)
-        steady = change.drift.undo(sample)
-        aligned.append(np.asarray(cv2.transform(steady, np.diag(1 / change.gain)), np.uint8))
-        noises.append(change.noise)
-    return aligned, min(noises, default=0.0)
+        changes.append(compare_pictures(samples[0], sample, changes[-1]))
+    aligned = [
+        np.asarray(
+            cv2.transform(change.drift.undo(sample), np.diag(changes[-1].gain / change.gain)),
+            np.uint8,
+        )
+        for sample, change in zip(samples, changes, strict=True)
+    ]
+    return aligned, min((change.noise for change in changes[1:]), default=0.0)
 
 
 def _same_colour(samples: list[Picture], levels: float) -> Flags:

@@ -3,15 +3,18 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.capture.subtraction.pictures import Channels, Flags, Plane, Window
+from rtdetect.capture.subtraction.pictures import Channels, F, Flags, Plane, Window
 
 LEVELS = 16  # of brightness and of each of two colour differences
 BINS = LEVELS**3
 GREY = 68  # puts no colour difference in the middle of a bin
 BANDS = 8  # rooms are layered (wall, furniture, floor), so each band of rows has its own colours
+HUE_SPILL, BRIGHTNESS_SPILL, BAND_SPILL = 0.2, 0.3, 0.33  # of a count, to each neighbour
 MEMORY = 0.85  # the weight that earlier looks keep
+FORGOTTEN = 0.01  # pixels
 RARE = 0.002  # the share of pixels below which a colour counts as unseen
 MAX_ODDS = 3.0
+PERSON_ODDS = 1.0  # an area whose mean odds are above this has a person's colours
 
 
 class Palette:
@@ -31,13 +34,11 @@ class Palette:
     def settle(self) -> None:
         """Work out the odds from what was learnt, and make way for newer colours."""
         person = _shares(self._person.sum(axis=0, keepdims=True))
-        ratio = (person + np.float32(RARE)) / (
-            _shares(_with_neighbours(self._room)) + np.float32(RARE)
-        )
+        ratio = (person + F(RARE)) / (_shares(_with_neighbours(self._room)) + F(RARE))
         self.odds = np.clip(np.log(ratio), -MAX_ODDS, MAX_ODDS)
         self.knows_someone = bool(self._person.any())
-        self._person *= MEMORY
-        self._room *= MEMORY
+        for counts in (self._person, self._room):
+            counts *= np.where(counts > FORGOTTEN, F(MEMORY), F(0))
 
     def odds_in(self, channels: Channels, window: Window) -> Plane:
         rows, columns = window
@@ -46,8 +47,8 @@ class Palette:
 
 def _with_neighbours(counts: Plane) -> Plane:
     spread = counts.copy()
-    spread[1:] += counts[:-1] / 3
-    spread[:-1] += counts[1:] / 3
+    spread[1:] += counts[:-1] * BAND_SPILL
+    spread[:-1] += counts[1:] * BAND_SPILL
     return spread
 
 
@@ -59,11 +60,11 @@ def _shares(counts: Plane) -> Plane:
 def _blur(shares: Plane) -> Plane:
     """Let each bin spill into its neighbours along the three axes."""
     source = shares.reshape(-1)
-    for stride, spill in ((1, 0.2), (LEVELS, 0.2), (LEVELS**2, 0.3)):
+    for stride, spill in ((1, HUE_SPILL), (LEVELS, HUE_SPILL), (LEVELS**2, BRIGHTNESS_SPILL)):
         target = source.copy()
         lower, upper, middle = source[: -2 * stride], source[2 * stride :], target[stride:-stride]
         for index in range(len(middle)):
-            middle[index] += np.float32(spill) * (lower[index] + upper[index])
+            middle[index] += F(spill) * (lower[index] + upper[index])
         source = target
     return source.reshape(shares.shape)
 

@@ -15,9 +15,12 @@ MOTION_SHARE = 0.05  # of the pixels within that reach
 HALO_PX = 3  # the answer's outline is this vague
 HALO_DOUBT = 0.7
 PERSON_VOTE = 1.3
+SURELY_PERSON, SURELY_ROOM = -0.25, 0.55  # only such votes teach the palette
 COLOUR_VOTE = 0.15  # per unit of the palette's odds
 # Seen from close up, a rug or a bedstead can pass for a person.
 SURE_BELIEF = 0.93
+LIKELY_BELIEF = 0.75  # enough for a tall figure, who may be in camouflage
+TALL = 0.5  # of the picture's height
 STIRRING_SHARE = 0.1
 PHANTOM_ODDS_STILL = 0.8
 PHANTOM_ODDS_STIRRING = 0.5
@@ -36,9 +39,13 @@ def vote(belief: Plane, needed: Plane) -> Plane:
     return np.where(belief > needed, PERSON_VOTE * (needed - belief) / (1 - needed), for_room)
 
 
-def find_phantoms(claimed: Flags, belief: Plane, moved: Mask, odds: Plane) -> Flags:
+def find_phantoms(
+    claimed: Flags, belief: Plane, moved: Mask, odds: Plane, picture_rows: int
+) -> Flags:
     """Mark the claimed areas that have the room's colours and no sure answer behind them."""
     pieces = find_pieces(claimed.view(np.uint8))
     stirring = pieces.means(grown(moved, HALO_PX)) > STIRRING_SHARE
     plain = pieces.means(odds) < np.where(stirring, PHANTOM_ODDS_STIRRING, PHANTOM_ODDS_STILL)
-    return pieces.select(plain & (pieces.means(belief) < SURE_BELIEF)).view(np.bool_)
+    tall = pieces.extents[:, 3] - pieces.extents[:, 1] >= TALL * picture_rows
+    unsure = pieces.means(belief) < np.where(tall, LIKELY_BELIEF, SURE_BELIEF)
+    return pieces.select(plain & unsure).view(np.bool_)
