@@ -5,6 +5,7 @@ python benchmarks/second_paper.py DATA_FOLDER [--only weizmann|utd|counting]
 
 import argparse
 import csv
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -88,11 +89,11 @@ def tables(folder: Path, *, beside_paper: bool) -> None:
     print(aligned([["One person out", "correct"], *([str(r), str(n)] for r, n in steps.items())]))
 
 
-def count_by_period(clip: Clip, start_s: float, end_s: float) -> int:
+def periods_in(clip: Clip, start_s: float, end_s: float) -> float:
     """A stretch with no period holds one repetition."""
     sfd = single_frame_descriptors(clip.excerpt(start_s - 0.2, end_s + 0.2, "bout"))
     period = period_s(recurrence_matrix(body_and_cells(sfd, "sh")[0]))
-    return max(1, round((end_s - start_s) / period)) if period else 1
+    return max(1, (end_s - start_s) / period) if period else 1
 
 
 def counting(people: Path) -> None:
@@ -111,16 +112,22 @@ def counting(people: Path) -> None:
         clip, tally = replace(read_clip(people / name), labels=tuple(bouts)), Tally()
         tally.add(clip, detect(models, clip))
         for label, found in tally.hits:
-            detected = count_by_period(clip, found.event.start, found.event.end)
-            labelled = count_by_period(clip, label.start_s, label.end_s)
-            counts.append((bouts[label], found.event.repetitions, detected, labelled))
+            detected = periods_in(clip, found.event.start, found.event.end)
+            labelled = periods_in(clip, label.start_s, label.end_s)
+            by_period = (round(detected), math.ceil(detected), round(labelled))
+            counts.append((bouts[label], found.event.repetitions, *by_period))
     truth, *counters = np.array(counts).T
     long = truth >= LONG_BOUT
     print(f"\nRepetitions in the {len(truth)} of {len(rows)} labelled bouts that are detected")
     table = [
         ["Counter", "exact", "within 1", "mean error", "bias", f"{long.sum()} long bouts within 1"]
     ]
-    names = ("HMM phases", "period, in the detected span", "period, in the labelled span")
+    names = (
+        "HMM phases",
+        "period, in the detected span",
+        "the same, rounded up",
+        "period, in the labelled span",
+    )
     for name, counted in zip(names, counters, strict=True):
         errors = np.abs(counted - truth)
         figures = (
