@@ -45,15 +45,19 @@ def distances(data: Path, plot: Path | None) -> None:
     )
     groups, bins = movements_by_activity(examples), lbp_for(settings).size
     movements = [movement for group in groups.values() for movement in group]
-    summed = np.array([
-        m.histograms(m.example.mirrored if m.label.side == "left" else m.example.plain, bins).mean(axis=0)
-        for m in movements
-    ])  # fmt: skip
+    summed = np.array(
+        [
+            m.histograms(
+                m.example.mirrored if m.label.side == "left" else m.example.plain, bins
+            ).mean(axis=0)
+            for m in movements
+        ]
+    )
     apart = 1 - intersection(summed, np.ascontiguousarray(summed.T))
     names = np.array([movement.label.activity for movement in movements])
     same, others = names == names[:, None], ~np.eye(len(names), dtype=bool)
     print(
-        f"Distances of {len(names)} movements: {apart[same & others].mean():.2f} within an activity, "
+        f"{len(names)} movements are {apart[same & others].mean():.2f} apart within an activity, "
         f"{apart[~same].mean():.2f} between (the paper shows a picture only)"
     )
     if plot:
@@ -95,7 +99,8 @@ def continuous(data: Path, _plot: Path | None) -> None:
                 tally.add(clip, detect(models, clip))
     scores = tally.scores()
     print(
-        f"Continuous: recall {scores['recall']} (paper: 0.95), precision {scores['precision']} (0.91)"
+        f"Continuous: recall {scores['recall']} (paper: 0.95), "
+        f"precision {scores['precision']} (0.91)"
     )
 
 

@@ -38,7 +38,8 @@ def main() -> None:
     for person in sorted({example.person for example in examples}):
         started_s, started_cpu_s = time.perf_counter(), time.process_time()
         models = teach(load([e for e in examples if e.person != person]), Lesson())
-        took = f"{time.perf_counter() - started_s:.0f} s ({time.process_time() - started_cpu_s:.0f} s CPU)"
+        cpu_s = time.process_time() - started_cpu_s
+        took = f"{time.perf_counter() - started_s:.0f} s ({cpu_s:.0f} s CPU)"
         for clip in load([e for e in examples if e.person == person]):
             whole = replace(clip, labels=(Label(clip.activity, 0, clip.seconds),))
             found = detect(models, clip)

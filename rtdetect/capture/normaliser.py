@@ -61,7 +61,7 @@ class Normaliser:
     ) -> Silhouette | None:
         """Scale `mask`, the crop at `box` of a `mask_size` picture. None if nothing remains."""
         x, y, width, height = box
-        seen = (math.sqrt(max(1, np.count_nonzero(mask))), x + width / 2, y + height, time_s)
+        seen = (math.sqrt(np.count_nonzero(mask) or 1), x + width / 2, y + height, time_s)
         if self._estimate is None:
             self._estimate = SizeEstimate(*seen)
         self._estimate.update(*seen)

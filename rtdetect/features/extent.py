@@ -1,5 +1,7 @@
 """Where the body and its motion lie about the centroid, which LBP histograms leave out."""
 
+from typing import TypeVar
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ LAGS = (1, 4, 12)  # frames
 # Landmarks, in this order: left, right, centre x; top, top of the trunk, centre y, bottom.
 LANDMARKS, ACROSS_LANDMARKS = 7, 3
 
+Number = TypeVar("Number", bound=np.generic)
+
 _SHAPES = {
     "body": (ROWS, COLUMNS),
     "motion": (ROWS // 2, COLUMNS // 2),
@@ -27,7 +31,7 @@ _SHAPES = {
 SIZE = sum(int(np.prod(shape)) for shape in _SHAPES.values())
 
 
-def _parts(vector: NDArray[np.generic]) -> dict[str, NDArray[np.generic]]:
+def _parts(vector: NDArray[Number]) -> dict[str, NDArray[Number]]:
     ends = np.cumsum([np.prod(shape) for shape in _SHAPES.values()])
     pieces = np.split(vector, ends[:-1])
     return {
@@ -59,7 +63,8 @@ class Extent:
     def __init__(self, out: NDArray[np.float32]) -> None:
         self._out = out
         self._parts = _parts(out)
-        self._grids = tuple(self._parts.values())[:4]
+        body, motion, row_reach, column_reach, *_ = self._parts.values()
+        self._grids = (body, motion, row_reach, column_reach)
         # In source pixels, newest first, so that a change of scale does not disturb it.
         self._history = np.full((max(LAGS) + 1, LANDMARKS), np.nan)
 

@@ -20,6 +20,7 @@ from rtdetect.recognition.model_file import Hmm
 from rtdetect.silhouette import MODEL_RATE_HZ
 
 BOTH_WAYS_SHARE = 0.2  # of the examples: if this many are mirror images, either way is the activity
+SYMMETRIC_BELOW = 0.09  # a clap has about 0.02, a swipe 0.11 and a one-handed wave 0.37
 FEWEST_FRAMES = 2
 
 
@@ -83,14 +84,16 @@ def learn(
         for m in movements
     ]
     fit = em.fit(views, states, may_flip=True)
-    one_way = not twins and min(np.mean(fit.flipped), 1 - np.mean(fit.flipped)) < BOTH_WAYS_SHARE
+    other_way = min(np.mean(fit.flipped), 1 - np.mean(fit.flipped))
+    one_way = not twins and fit.asymmetry > SYMMETRIC_BELOW and other_way < BOTH_WAYS_SHARE
     if one_way and any(fit.flipped):
         fit = em.fit(views, states, may_flip=False)
     usual_frames = np.median([len(plain) for plain, _ in views])
     if not fit.cyclic and usual_frames > LONGEST_FRAMES:
         raise InputError(
-            f"`{activity}` takes {usual_frames / MODEL_RATE_HZ:.0f} s and does not repeat; the limit "
-            f"is {LONGEST_FRAMES // MODEL_RATE_HZ} s. Put one example in each clip, or teach its parts."
+            f"`{activity}` takes {usual_frames / MODEL_RATE_HZ:.0f} s and does not repeat; "
+            f"the limit is {LONGEST_FRAMES // MODEL_RATE_HZ} s. "
+            "Put one example in each clip, or teach its parts."
         )
 
     def hmm(side: Side | None) -> Hmm:

@@ -31,6 +31,7 @@ class Fit:
     mirrored_histograms: Vector
     flipped: list[bool]  # for each movement: whether its mirror image is the one that fits
     occupancy: list[Floats]  # for each movement: (frame, state)
+    asymmetry: float  # by how much, in log intersection, a typical example's two images differ
 
 
 @njit(cache=True, nogil=True)
@@ -110,7 +111,7 @@ def fit(movements: list[tuple[Vector, Vector]], states: int, *, may_flip: bool) 
     histograms = _histograms([seed], [np.exp(-2 * (centres[:, None] - np.arange(states)) ** 2)])
 
     for _ in range(ROUNDS):
-        flipped, occupancy, counts = [], [], allowed.copy()
+        flipped, occupancy, margins, counts = [], [], [], allowed.copy()
         for views in movements:
             results = [
                 forward_backward(
@@ -121,6 +122,7 @@ def fit(movements: list[tuple[Vector, Vector]], states: int, *, may_flip: bool) 
             ]  # fmt: skip
             flip = results[-1][0] > results[0][0]
             flipped.append(flip)
+            margins.append(abs(results[-1][0] - results[0][0]) / (POWER * len(views[0])))
             occupancy.append(results[flip][1])
             counts += results[flip][2]
         histograms = _histograms(
@@ -130,4 +132,4 @@ def fit(movements: list[tuple[Vector, Vector]], states: int, *, may_flip: bool) 
     mirrored = _histograms(
         [views[not f] for views, f in zip(movements, flipped, strict=True)], occupancy
     )
-    return Fit(chain, cyclic, histograms, mirrored, flipped, occupancy)
+    return Fit(chain, cyclic, histograms, mirrored, flipped, occupancy, float(np.median(margins)))

@@ -14,11 +14,16 @@ from rtdetect.training.targets import LOOKAHEAD
 FLOOR = 1e-4  # so that no one frame rules an activity out
 
 
-def state_probabilities(models: ModelSet, descriptors: NDArray[np.floating]) -> Vector:
+def state_probabilities(models: ModelSet, descriptors: NDArray[np.number]) -> Vector:
     """(frame, output), for descriptors that end with the held frames."""
     emission = new_emission(models)
     judged = np.array([emission(descriptor) for descriptor in descriptors.astype(np.float32)])
     return judged[models.lookahead :][: len(descriptors) - LOOKAHEAD]
+
+
+def by_hmm(models: ModelSet, probabilities: Vector) -> Floats:
+    """(frame, hmm, state)"""
+    return probabilities[:, 1:].reshape(len(probabilities), len(models.hmms), -1).astype(float)
 
 
 def align(hmm: Hmm, emissions: Floats) -> tuple[float, NDArray[np.int64]]:
@@ -34,13 +39,13 @@ def ranked(models: ModelSet, probabilities: Vector) -> list[tuple[str, float]]:
     The paper compares forward likelihoods. The network has already weighed the order of the
     frames, so its probabilities are summed, which also suits a clip of several movements.
     """
-    by_hmm = probabilities[:, 1:].reshape(len(probabilities), len(models.hmms), -1).astype(float)
+    judged = by_hmm(models, probabilities)
     scores: dict[str, float] = defaultdict(float)
     for index, hmm in enumerate(models.hmms):
         if models.emission != "intersection":
-            scores[hmm.activity] += by_hmm[:, index].sum()
+            scores[hmm.activity] += judged[:, index].sum()
         else:
-            per_frame = np.exp(align(hmm, by_hmm[:, index])[0] / len(by_hmm))
+            per_frame = np.exp(align(hmm, judged[:, index])[0] / len(judged))
             scores[hmm.activity] = max(scores[hmm.activity], per_frame)
     total = sum(scores.values())
     return sorted(

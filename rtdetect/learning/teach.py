@@ -45,7 +45,7 @@ def _quiet(_doing: str, _done: float) -> None:
 def _check(clips: Sequence[Clip], lesson: Lesson, base: ModelSet) -> set[str]:
     """Refuse what cannot be learned before any time is spent. Return the clips' activities."""
     activities = {clip.activity for clip in clips if clip.activity}
-    activities |= {label.activity for clip in clips for label in clip.labels}
+    activities |= {label.activity for clip in clips for label in clip.labels if label.required}
     if len(activities) > MOST_ACTIVITIES:
         raise InputError(
             f"The clips show {len(activities)} activities; the limit is {MOST_ACTIVITIES}."

@@ -33,7 +33,8 @@ def with_thresholds(
     models: ModelSet, activities: set[str], examples: list[Example], unseen: Dataset | None
 ) -> ModelSet:
     """`unseen` is rendered motion that was not trained on, and holds none of the `activities`."""
-    true, false = defaultdict(list), defaultdict(list)
+    true: dict[str, list[float]] = defaultdict(list)
+    false: dict[str, list[float]] = defaultdict(list)
     for example in examples:
         probabilities = state_probabilities(models, example.plain.descriptors)
         for seen in _sightings(models, probabilities, example.plain.times_s):

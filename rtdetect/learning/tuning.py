@@ -7,7 +7,7 @@ import numpy as np
 
 from rtdetect.learning.alignment import Movement, learn, movements_by_activity
 from rtdetect.learning.examples import Example
-from rtdetect.learning.ranking import align, state_probabilities
+from rtdetect.learning.ranking import align, by_hmm, state_probabilities
 from rtdetect.recognition.model_file import Hmm, ModelSet
 from rtdetect.training.dataset import Dataset, concatenate, episode, quantised
 from rtdetect.training.network import Schedule, fit_network
@@ -29,8 +29,7 @@ def _blank(example: Example) -> np.ndarray:
 def _known_path(models: ModelSet, movement: Movement) -> tuple[slice, np.ndarray]:
     """Find an activity that the network knows within an example of it: its frames and outputs."""
     label, example, frames = movement.label, movement.example, movement.frames
-    judged = state_probabilities(models, example.plain.descriptors)[:, 1:]
-    judged = judged.reshape(len(judged), len(models.hmms), -1).astype(float)
+    judged = by_hmm(models, state_probabilities(models, example.plain.descriptors))
     twins = [i for i, hmm in enumerate(models.hmms) if hmm.activity == label.activity]
     own = judged[frames, twins].sum(axis=(1, 2))
     if example.clip.activity and own.max() > 0.5:  # a clip of waving also holds a raise and a lower

@@ -97,7 +97,11 @@ class TimeDelayNetwork:
             "output": (width + 1, models.outputs),
         }
         _require_shapes(models, shapes)
-        self._weights = tuple(models.weights[name] for name in shapes)
+        self._weights = (
+            models.weights["input"],
+            models.weights["layers"],
+            models.weights["output"],
+        )
         self._past = np.zeros(
             (len(DILATIONS), (TAPS - 1) * max(DILATIONS) + 1, 2, width), np.float32
         )
@@ -130,7 +134,7 @@ def networks_of(models: ModelSet) -> tuple[ModelSet, ModelSet]:
     """The original and the tuned network of an `extended` set."""
     names = ("input", "layers", "output")
     _require_shapes(
-        models, {f"original_{name}": np.shape(models.weights.get(name)) for name in names[:2]}
+        models, {f"original_{name}": np.shape(models.weights.get(name, [0])) for name in names[:2]}
     )
     original = {
         name: models.weights.get(f"original_{name}", np.zeros(0, np.float32)) for name in names

@@ -91,5 +91,5 @@ def _best_windows(likelihoods: Floats, longest: int) -> list[tuple[int, int, flo
     for hmm in range(len(likelihoods)):
         allowed = likelihoods[hmm, SHORTEST_FRAMES - 1 : longest]
         if allowed.size and allowed.max() > 1:
-            found.append((-math.log(allowed.max()), hmm, allowed.argmax() + SHORTEST_FRAMES))
+            found.append((-math.log(allowed.max()), hmm, int(allowed.argmax()) + SHORTEST_FRAMES))
     return [(hmm, frames, -cost) for cost, hmm, frames in sorted(found)]

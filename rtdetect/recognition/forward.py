@@ -18,9 +18,10 @@ class SlidingForward:
     """
 
     def __init__(self, hmms: tuple[Hmm, ...], longest: int) -> None:
-        self._parameters = tuple(
-            np.array([getattr(hmm, name) for hmm in hmms], np.float64)
-            for name in ("initial", "transitions", "final")
+        self._parameters = (
+            np.array([hmm.initial for hmm in hmms], np.float64),
+            np.array([hmm.transitions for hmm in hmms], np.float64),
+            np.array([hmm.final for hmm in hmms], np.float64),
         )
         self._alpha = np.zeros((len(hmms), hmms[0].states, longest))
         self._likelihoods = np.zeros((len(hmms), longest))

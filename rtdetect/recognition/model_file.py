@@ -1,16 +1,13 @@
-"""The model file: a zip of plain arrays and one JSON header. Nothing in it is executed."""
+"""A set of HMMs and their emission, and its file. Nothing in the file is executed."""
 
-import json
-import zipfile
-import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rtdetect.activities import SIDES, Side
+from rtdetect.archive import read_archive, write_archive
 from rtdetect.errors import InputError
 from rtdetect.features.settings import FeatureSettings
 
@@ -92,23 +89,13 @@ def save_models(models: ModelSet, path: Path) -> None:
         "emission": models.emission,
         "lookahead": models.lookahead,
     }
-    arrays: dict[str, Any] = {name: w.astype(np.float16) for name, w in models.weights.items()}
-    unfinished = path.with_name(f"{path.name}.part")
-    with unfinished.open("wb") as file:
-        np.savez_compressed(file, header=np.array(json.dumps(header)), **arrays)
-    unfinished.replace(path)
+    write_archive(path, header, {name: w.astype(np.float16) for name, w in models.weights.items()})
 
 
 def load_models(path: Path | None = None) -> ModelSet:
     """Read a model file, by default the shipped one."""
     path = path or SHIPPED_MODELS
-    try:
-        with zipfile.ZipFile(path) as archive:
-            arrays = {
-                Path(name).stem: np.lib.format.read_array(archive.open(name), allow_pickle=False)
-                for name in archive.namelist()
-            }
-        header = json.loads(str(arrays.pop("header")))
+    with read_archive(path) as (header, arrays):
         if header.get("method") == "recurrence":
             raise InputError(
                 f"{path} holds a recurrence model, which judges whole clips. Use it with "
@@ -126,19 +113,3 @@ def load_models(path: Path | None = None) -> ModelSet:
             lookahead=header["lookahead"],
             weights={name: np.ascontiguousarray(w, np.float32) for name, w in arrays.items()},
         )
-    except OSError as error:
-        raise InputError(
-            f"Cannot read the models in {path}: {error.strerror}. Check the path."
-        ) from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        AttributeError,
-        EOFError,
-        KeyError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise InputError(
-            f"{path} is not a usable model file ({error}). Name another, or use the shipped models."
-        ) from error

@@ -16,6 +16,7 @@ MIN_LOG_RATIO = 3.0
 SHARED_FRAMES = 2  # by which an event may reach back into the one before
 SURE_FRAMES = 3
 BOUT_CYCLES = 0.6  # before a bout is announced
+UNSEEN_CYCLES = 0.35  # a bout's first and last swings blend into the movements round it
 BOUT_KEEPS_GOING = 0.3
 BOUT_PAUSE_FRAMES = 7
 FACES_ONE_WAY = 0.8  # the share of a facing activity that one twin must have
@@ -133,7 +134,7 @@ class Spotter:
             return self.flush() if bout.paused >= BOUT_PAUSE_FRAMES else []
         bout.cycles += self.evidence.cycles(bout.hmm, bout.paused)
         bout.paused, before = 0, bout.sighting
-        repetitions = max(before.repetitions, round(bout.cycles))
+        repetitions = max(before.repetitions, round(bout.cycles + UNSEEN_CYCLES))
         bout.sighting = replace(before, end=self._times_s[-1], repetitions=repetitions)
         return [("update", bout.sighting)] if repetitions > before.repetitions else []
 

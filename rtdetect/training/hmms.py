@@ -70,8 +70,8 @@ def fit_histograms(data: Dataset, settings: FeatureSettings, rng: np.random.Gene
     outputs = np.where(data.rightness > 0.5, data.outputs[:, 1], data.outputs[:, 0])
     for output in range(OUTPUTS):
         frames = rng.choice(np.flatnonzero(outputs == output), FRAMES_PER_STATE)
-        observed = (data.descriptors[frames, :bins].astype(np.float32) / STEPS_PER_UNIT) ** 2
+        observed = np.square(data.descriptors[frames, :bins] / STEPS_PER_UNIT).astype(np.float32)
         histograms.append(
             cluster(observed, HISTOGRAMS_PER_STATE if output else IDLE_HISTOGRAMS, rng)
         )
-    return intersection_weights(histograms, np.bincount(outputs[outputs >= 0]) * 1.0, POWER)
+    return intersection_weights(histograms, np.bincount(outputs[outputs >= 0]).astype(float), POWER)

@@ -24,7 +24,8 @@ SMALLEST_SPREAD = 0.02  # keeps rare bins from being blown up
 class Batch:
     inputs: Vector  # (frame, feature), with a last column of ones for the bias
     age: NDArray[np.int32]
-    wanted: Vector  # (frame, output); all zero for a frame that teaches nothing
+    # (frame, output): all zero if a frame teaches nothing; -1 for "anything but these".
+    wanted: Vector
 
 
 def initial_weights(rng: np.random.Generator, features: int, outputs: int, width: int) -> Weights:
@@ -80,6 +81,9 @@ def gradients(weights: Weights, batch: Batch) -> tuple[Vector, Weights]:
     probabilities /= probabilities.sum(axis=1, keepdims=True)
 
     error = probabilities * batch.wanted.sum(axis=1, keepdims=True) - batch.wanted
+    if (barring := np.flatnonzero(batch.wanted.min(axis=1) < 0)).size:
+        others = probabilities[barring] * (batch.wanted[barring] == 0)
+        error[barring] = probabilities[barring] - others / others.sum(axis=1, keepdims=True)
     found = {"output": last.T @ error, "layers": np.empty_like(weights["layers"])}
     slope = error @ weights["output"][:-1].T
     for index, (taps, active) in reversed(list(enumerate(kept))):
@@ -119,7 +123,7 @@ class _Batcher:
     def __init__(
         self, data: Dataset, models: ModelSet, rng: np.random.Generator, frames: int
     ) -> None:
-        self._data, self._rng = data, rng
+        self._data, self._rng, self._states = data, rng, models.hmms[0].states
         order, signs = mirror_order(models.features)
         self._views = (
             (np.arange(len(order)), np.ones_like(signs), np.arange(models.outputs)),
@@ -163,6 +167,10 @@ class _Batcher:
         taught = np.flatnonzero((data.outputs[judged, 0] != IGNORED) & (outputs[:, 0] >= 0))
         batch.wanted[at + LOOKAHEAD + taught, outputs[taught, 0]] += 1 - rightness[taught]
         batch.wanted[at + LOOKAHEAD + taught, outputs[taught, 1]] += rightness[taught]
+        # The mirror image of a one-way activity may be another activity, or none.
+        barred = np.flatnonzero((data.outputs[judged, 0] != IGNORED) & (outputs[:, 0] < 0))
+        hmms = (np.arange(len(output_order)) - 1) // self._states
+        batch.wanted[at + LOOKAHEAD + barred] -= hmms[data.outputs[judged][barred, :1]] == hmms
 
 
 @dataclass(frozen=True)
@@ -195,7 +203,8 @@ def fit_network(
             (step + 1) / warm_up, 1, 1.5 * (1 - step / schedule.steps)
         )
         for name, slope in gradients(weights, batch)[1].items():
-            _adam(weights[name].ravel(), slope.ravel(), *moments[name], rate)
+            mean, square = moments[name]
+            _adam(weights[name].ravel(), slope.ravel(), mean, square, rate)
         progress((step + 1) / schedule.steps)
     weights["input"][:-1] /= batches.spread[:, None]
     weights["input"][-1] -= batches.mean @ weights["input"][:-1]

@@ -58,7 +58,7 @@ def rough_mask(
     """A tight mask and its corner. Edges move out by `swell`, and by `flicker` times `noise`."""
     height, width = swell.shape
     field, left, top = distances(solids, width, height)
-    mask = np.zeros(field.shape, np.uint8)
+    mask = np.zeros((len(field), field.shape[1]), np.uint8)
     for y in range(len(field)):
         fixed = swell[top + y, left:]
         passing = noise[(top + y + noise_at[1]) % NOISE_PX, (left + noise_at[0]) % NOISE_PX :]

@@ -32,7 +32,7 @@ def _perform(
 ) -> None:
     while puppet.now_s < until_s:
         puppet.wait(puppet.rng.exponential(0.5) + 0.1)
-        acts[puppet.rng.integers(len(acts))](puppet, rest)
+        acts[int(puppet.rng.integers(len(acts)))](puppet, rest)
 
 
 def standing(rng: np.random.Generator, seconds: float, acts: Sequence[ArmAct]) -> Motion:
