@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from rooms import HEIGHT, WIDTH, draw_figure, draw_room, lit, moved, overlap
+from rooms import HEIGHT, SHIRT, WIDTH, draw_figure, draw_room, lit, moved, overlap
 
 from rtdetect.capture.subtraction.pictures import Picture, Plane, Window
 from rtdetect.capture.subtraction.segmenter import Segmenter
@@ -182,6 +182,15 @@ def test_a_scene_learnt_at_night_is_learnt_again_at_dawn() -> None:
     dawn = [lit(STANDING, 0.2 + step / 250) for step in range(200)]
     results = cut(dawn + [picture for picture, _ in WAVING], rate_hz=5)
     assert worst_overlap(results, WAVING) > 0.8
+
+
+def test_arms_raised_close_to_the_camera_are_no_change_of_scene() -> None:
+    close = cv2.resize(STANDING[30:90, 80:160], (WIDTH, HEIGHT))
+    pictures = [close.copy() for _ in range(30)]
+    for step, picture in enumerate(pictures[20:]):
+        top = max(HEIGHT - 45 * step, 0)
+        picture[top:, 10:55] = picture[top:, 200:245] = SHIRT
+    assert all(result.state != "relearning" for result in cut(pictures))
 
 
 def test_a_briefly_covered_camera_goes_back_to_the_scene_it_knew() -> None:

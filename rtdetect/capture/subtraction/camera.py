@@ -26,14 +26,14 @@ BLACK, WHITE = 12.0, 245.0  # levels beyond which a pixel says nothing about exp
 AGREEMENT_LEVELS = 8.0
 UNEVEN_LIGHT = 0.05  # of the brightness
 CELLS = 5  # across and down
-MIN_EDGED_CELLS = 8  # one person could hide the edges of fewer
-MAX_GAIN = 2.5
+MIN_EDGED_CELLS = 9  # one person could hide the edges of fewer
 
 # From one picture to the next.
 UPHEAVAL_SHARE = 0.35
 UPHEAVAL_GAIN = 1.4
 BUMP_SHARE = 0.4
-BUMP_PX = 4.5
+MIN_BUMP_PX = 0.7  # a bump too large to measure still reads as some drift
+MAX_JOLT_PX = 4.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +49,11 @@ class CameraChange:
         jump = float(self.gain[1] / before.gain[1])
         return self.unexplained > UPHEAVAL_SHARE or max(jump, 1 / jump) > UPHEAVAL_GAIN
 
-    def is_out_of_range(self) -> bool:
-        """Whether dusk or dawn has taken the light too far from that of the reference."""
-        return not 1 / MAX_GAIN < self.gain[1] < MAX_GAIN
-
     def is_bump(self, before: "CameraChange") -> bool:
         """A turned camera changes little of a plain room, but it moves the edges everywhere."""
         jolt_px = math.dist(self.drift.parts, before.drift.parts)
-        return self.moved_edges > before.moved_edges + BUMP_SHARE or jolt_px > BUMP_PX
+        edges_moved = self.moved_edges > before.moved_edges + BUMP_SHARE
+        return jolt_px > (MIN_BUMP_PX if edges_moved else MAX_JOLT_PX)
 
     def is_calm(self, before: "CameraChange") -> bool:
         """Stricter than neither of those, so that a borderline change is settled once."""
@@ -162,7 +159,11 @@ def _remaining(
         counts[min(int(size * bins_per_level), len(counts) - 1)] += 1
     noise = _median_bin(counts) / bins_per_level
     floor = AGREEMENT_LEVELS + min(noise, AGREEMENT_LEVELS)
-    unexplained = np.count_nonzero(sizes > 2 * floor + UNEVEN_LIGHT * expected) / len(sizes)
+    differing = np.count_nonzero(sizes > 2 * floor + UNEVEN_LIGHT * expected)
+    # When someone sits close, their arms alone can cover much of the little room that shows.
+    unexplained = differing / min(
+        max(len(sizes), min(SAMPLES, shape[0] * shape[1])), 2 * len(sizes)
+    )
     moved_edges = 0.0
     for axis in (1, 2):  # apart, since a pan moves only the upright edges
         edges, moved = np.zeros((2, CELLS, CELLS), np.int32)

@@ -10,6 +10,8 @@ BRIGHT_PERCENTILE = 98
 BRIGHT_LEVEL = 200.0
 MIN_BOOST, MAX_BOOST = 1.3, 4.0
 GRAINY_LEVELS = 3.5
+MAX_GAIN = 2.5
+MAX_BOOSTED_GAIN = 1.5  # beyond this, much of a boosted picture burns out
 
 
 class Enhancer:
@@ -21,6 +23,10 @@ class Enhancer:
         self._boost = boost if boost >= MIN_BOOST else 1.0
         noise = compare_pictures(earlier, latest).noise
         self._grainy = noise * self._boost > GRAINY_LEVELS
+
+    def suits(self, gain: float) -> bool:
+        """False once dusk or dawn has taken the light too far from what this was chosen for."""
+        return 1 / MAX_GAIN < gain < (MAX_BOOSTED_GAIN if self._boost > 1 else MAX_GAIN)
 
     def apply(self, picture: Picture) -> Picture:
         if self._boost > 1:

@@ -34,7 +34,7 @@ class Scene:
         self._segmenter = segmenter
         self._history = History(split_channels(pictures[-1]), self._background.trust)
         self._suspects = Suspects(time_s)
-        self._covered = (self._background.trust < TRUSTED).view(np.uint8)
+        self._ignored = (self._background.trust < TRUSTED).view(np.uint8)  # in measuring
         self._learnt_s = self._reviewed_s = time_s
         self._change: CameraChange | None = None
         self._lost = False
@@ -69,30 +69,31 @@ class Scene:
             self._reviewed_s = time_s
             self._history.update(channels, background.tolerance, step_s)
             self._suspects.update(found, time_s)
-            self._covered = found
+            covered = found
             if window:
                 self._look(picture, channels, found)
                 all_odds = np.zeros(mask.shape, F)
                 all_odds[window] = odds
-                self._covered = self._clear_leftovers(channels, found, all_odds, mask)
-            background.learn(channels, self._covered, change.noise, step_s)
+                covered = self._clear_leftovers(channels, found, all_odds, mask)
+            background.learn(channels, covered, change.noise, step_s)
+        self._ignored = found | (background.trust < TRUSTED)
         return mask
 
     def _follow_camera(self, channels: Channels, *, is_held: bool) -> CameraChange | None:
         """Keep the background near the picture, and return what is left between the two."""
         colour, before = self._background.colour, self._change
-        change = measure_change(channels, colour, self._covered, before or NO_CHANGE)
+        change = measure_change(channels, colour, self._ignored, before or NO_CHANGE)
         if before and (
             change.is_upheaval(before)
             or change.is_bump(before)
-            or (change.is_out_of_range() and not is_held)
+            or not (is_held or self._enhancer.suits(float(change.gain[1])))
             or (self._lost and not change.is_calm(before))
         ):
             self._lost = True
             return None
         if step := change.drift.coarse():
             self._background.move(step, channels)
-            change = measure_change(channels, colour, self._covered)
+            change = measure_change(channels, colour, self._ignored)
         self._change, self._lost = change, False
         return change
 
