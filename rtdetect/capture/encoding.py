@@ -97,6 +97,7 @@ class VideoWriter:
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height = frame.width, frame.height
         stream.pix_fmt = self._encoding.pixels
+        stream.codec_context.thread_type = "FRAME"  # cheaper than PyAV's default of slices
         stream.time_base = stream.codec_context.time_base = TIME_BASE
         return stream
 

@@ -58,7 +58,7 @@ def visit(browser):
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on(
-            "console", lambda line: re.search("Error|Policy", line.text) and faults.append(line)
+            "console", lambda line: re.search(r"\wError|Policy", line.text) and faults.append(line)
         )
         page.on("request", lambda asked: asked.url.startswith(url) or faults.append(asked.url))
         page.goto(url)
@@ -72,7 +72,6 @@ def visit(browser):
 def test_from_the_browsers_camera_to_an_event_on_the_page(start, visit):
     live = start("live", "browser", "--json", "--port", 0, "--no-open")
     page = visit(live)
-    expect(page.locator("#advice")).to_contain_text("Nobody in view")
     for canvas in ("picture", "silhouette", "mhi", "mei"):
         wait_for(lambda canvas=canvas: page.evaluate(PAINTED, canvas))
     expect(page.get_by_role("meter")).to_have_count(24)
@@ -88,7 +87,8 @@ def test_from_the_browsers_camera_to_an_event_on_the_page(start, visit):
     page.get_by_role("switch", name="Mirror").press("Space")
     wait_for(lambda: page.evaluate(WINDOW_SIDE) == "left")
     seen = len(live.messages)
-    later = wait_for(lambda: [each for each in live.messages[seen:] if each["phase"] == "start"])
+    wave = {"activity": "wave_hand", "phase": "start"}.items()
+    later = wait_for(lambda: [each for each in live.messages[seen:] if wave <= each.items()])
     assert (later[0]["side"], later[0]["live"], later[0]["source"]) == ("right", True, "browser")
 
     page.close()

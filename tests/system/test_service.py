@@ -60,6 +60,7 @@ def test_each_camera_has_its_own_settings(start, config, greeting, expected):
         port=port,
     )
     service = start("run", path, "--json")
+    service.reported(source=odd, activity="lower_hand")
     service.wait_for(lambda: health(port) == {"status": "degraded", "cameras": 1, "online": 0})
     counted = metrics(port)
     assert service.stop(signal.SIGTERM) == 0

@@ -138,7 +138,7 @@ def test_a_live_camera_is_followed_through_an_outage(start, plug_in):
     live = start("live", url, "--name", "door", "--json", "--port", 0, "--no-open")
     live.reported(activity="wave_hand", source="door", live=True)
     camera.plugged_in = False
-    live.said("door: offline")
+    live.said("door: offline. Cannot open")
     assert_whole(before := live.messages)
     camera.plugged_in = True
     live.wait_for(lambda: len(live.messages) > len(before))
