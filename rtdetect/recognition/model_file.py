@@ -12,7 +12,7 @@ from rtdetect.errors import InputError
 from rtdetect.features.settings import FeatureSettings
 
 FORMAT_VERSION = 1
-DEFAULT_THRESHOLD = 0.6
+DEFAULT_THRESHOLD = 0.7
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the folder inside the package; a checkout, beside it.
 _FOLDER = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
