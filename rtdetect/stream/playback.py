@@ -13,6 +13,7 @@ from rtdetect.capture.camera import open_camera
 from rtdetect.capture.decoding import open_file, open_stream
 from rtdetect.capture.frames import ArrayFrame, Frame, Outage
 from rtdetect.capture.live import WAKE_S, LiveReader
+from rtdetect.capture.ticks import Ticker
 from rtdetect.sources import Source
 from rtdetect.stream.sockets import connect, open_socket
 
@@ -64,9 +65,10 @@ def _demo() -> tuple[Iterable[Frame], float]:
 def _played(
     frames: Iterable[Frame], stop: threading.Event, paced: bool
 ) -> Generator[Frame, None, None]:
-    origin_s = -float("inf")
+    origin_s, ticker = -float("inf"), Ticker()
     for frame in frames:
-        if paced:
+        # Each sleep cools the CPU's caches, so only the frames that are analysed wait their turn.
+        if paced and ticker.advance(frame.time_s):
             now_s = time.monotonic()
             if now_s - (origin_s + frame.time_s) > MAX_CATCH_UP_S:  # at the start, or after a stall
                 origin_s = now_s - frame.time_s

@@ -133,8 +133,8 @@ def test_a_stream_that_cannot_be_opened_is_refused_without_its_password(plug_in)
 
 
 def test_a_live_camera_is_followed_through_an_outage(start, plug_in):
-    camera = plug_in(login="me:p@ss word")
-    url = f"http://me:{quote('p@ss word')}@{camera.host}/video"
+    camera = plug_in(login="me:p@ss hunter2")
+    url = f"http://me:{quote('p@ss hunter2')}@{camera.host}/video"
     live = start("live", url, "--name", "door", "--json", "--port", 0, "--no-open")
     live.reported(activity="wave_hand", source="door", live=True)
     camera.plugged_in = False
@@ -145,7 +145,7 @@ def test_a_live_camera_is_followed_through_an_outage(start, plug_in):
     assert live.stop(signal.SIGTERM) == 0
     assert_whole(live.messages)
     assert live.messages[len(before)]["start"] > before[-1]["time"]
-    assert "word" not in live.errors
+    assert "hunter2" not in live.errors
 
 
 def test_detect_follows_a_live_camera_until_the_caller_stops(plug_in):
