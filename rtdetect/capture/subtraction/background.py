@@ -84,8 +84,8 @@ def _learn(
     channels: Channels,
     covered: Mask,
     gain: Vector,
-    rate: float,
-    noise_rate: float,
+    rate: np.float32,
+    noise_rate: np.float32,
     colour: Colours,
     noise: Plane,
 ) -> None:

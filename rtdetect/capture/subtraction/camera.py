@@ -173,6 +173,6 @@ def _remaining(
                 cell = points[index, 0] * CELLS // shape[0], points[index, 1] * CELLS // shape[1]
                 edges[cell] += 1
                 moved[cell] += sizes[index] > floor + slope / 4
-        edged = max(np.count_nonzero(edges), MIN_EDGED_CELLS)
-        moved_edges = max(moved_edges, np.count_nonzero(2 * moved > edges) / edged)
+        edged = max(int(np.count_nonzero(edges)), MIN_EDGED_CELLS)
+        moved_edges = max(moved_edges, int(np.count_nonzero(2 * moved > edges)) / edged)
     return noise, unexplained, moved_edges

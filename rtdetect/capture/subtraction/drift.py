@@ -69,7 +69,7 @@ def fit_drift(
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _fit(
-    green: Mask, reference: NDArray[np.float32], gain: float, points: Points, parts: Vector
+    green: Mask, reference: NDArray[np.float32], gain: np.float32, points: Points, parts: Vector
 ) -> NDArray[np.float32]:
     height, width = green.shape
     samples = np.empty((4, len(points)), F)
@@ -140,7 +140,7 @@ def _step(effects: Vector, residuals: Vector, parts: Vector) -> Vector:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _dot(weights: Vector, first: Vector, second: Vector) -> float:
+def _dot(weights: Vector, first: Vector, second: Vector) -> np.float32:
     total = F(0)
     for index in range(len(weights)):
         total += weights[index] * first[index] * second[index]

@@ -43,7 +43,7 @@ CHANGED_TOLERANCES = 1.3
 STRIP_PX = 16  # windows are whole strips each way, which suits the vector units
 WINDOW_MARGIN_PX = 4
 
-Triple = tuple[float, float, float]
+Triple = tuple[np.float32, np.float32, np.float32]
 
 
 def changed_window(channels: Channels, background: Background) -> Window | None:
@@ -154,10 +154,10 @@ def _against_room(
             lights[row + REACH_PX, column + REACH_PX] = light
     for row in range(height):
         for column in range(width):
-            y, x = row + REACH_PX, column + REACH_PX
-            light = lights[y, x]
-            sideways = light + light - lights[y, column] - lights[y, x + REACH_PX]
-            upright = light + light - lights[row, x] - lights[y + REACH_PX, x]
+            down, across = row + REACH_PX, column + REACH_PX
+            light = lights[down, across]
+            sideways = light + light - lights[down, column] - lights[down, across + REACH_PX]
+            upright = light + light - lights[row, across] - lights[down + REACH_PX, across]
             outward = F(1) if light > 1 else F(-1)
             sharpness = max(outward * sideways, outward * upright, F(0))
             beyond = max(F(DARKEST_SHADOW) - light, light - F(BRIGHTEST_REFLECTION), F(0))
@@ -211,5 +211,5 @@ def _blend_in_guess(
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _unit(value: float) -> float:
+def _unit(value: np.float32) -> np.float32:
     return min(max(value, F(0)), F(1))

@@ -30,7 +30,7 @@ def _update(
     channels: Channels,
     earlier: Channels,
     tolerance: Plane,
-    step_s: float,
+    step_s: np.float32,
     still_s: Plane,
     personhood: Plane,
     moved: Mask,

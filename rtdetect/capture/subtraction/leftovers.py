@@ -79,7 +79,7 @@ def _outlines(
     height, width = mask.shape
     sums = np.zeros((3, count), np.float32)
     for run in range(len(runs)):
-        y, piece = np.int64(runs[run, 0]), runs[run, 3]
+        y, piece = int(np.int64(runs[run, 0])), runs[run, 3]
         above, below = max(y - OUTLINE_PX, 0), min(y + OUTLINE_PX, height - 1)
         for x in range(np.int64(runs[run, 1]), np.int64(runs[run, 2])):
             before, after = max(x - OUTLINE_PX, 0), min(x + OUTLINE_PX, width - 1)

@@ -46,7 +46,7 @@ def apply_look(
     odds = palette.odds_in(channels, view)
     evidence, distance = weigh(channels, background, view, odds)
     held, trust, same = mask[view] > 0, background.trust[view], distance < SAME_TOLERANCES
-    moved, held_px = history.moved[view], max(np.count_nonzero(held), 1)
+    moved, held_px = history.moved[view], max(int(np.count_nonzero(held)), 1)
 
     votes = vote(belief, belief_needed(history.moved)[view])
     claimed = _touching(votes < 0, held)

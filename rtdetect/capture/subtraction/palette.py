@@ -72,8 +72,8 @@ def _blur(shares: Plane) -> Plane:
 @njit(cache=True, nogil=True, inline="always")
 def _bin(blue: int, green: int, red: int) -> np.uint16:
     brightness = (np.int32(blue) + 2 * np.int32(green) + np.int32(red)) >> 6
-    blueness = min(max((np.int32(blue) - np.int32(green) + GREY) >> 3, 0), LEVELS - 1)
-    redness = min(max((np.int32(red) - np.int32(green) + GREY) >> 3, 0), LEVELS - 1)
+    blueness = min(max(int(np.int32(blue) - np.int32(green) + GREY) >> 3, 0), LEVELS - 1)
+    redness = min(max(int(np.int32(red) - np.int32(green) + GREY) >> 3, 0), LEVELS - 1)
     return np.uint16((brightness * LEVELS + blueness) * LEVELS + redness)
 
 

@@ -117,7 +117,7 @@ class Scene:
                 room[window] |= pixels
             elif suspect.is_flutter():
                 covered[window] &= ~pixels
-                np.putmask(background.trust[window], pixels, TRUSTED)
+                background.trust[window][pixels > 0] = TRUSTED
             else:
                 covered[window] |= pixels
         if cv2.countNonZero(room):
@@ -133,7 +133,7 @@ def warm_up_scene() -> None:
     background = Background(channels.astype(F), np.full((32, 32), TRUSTED, F), 0.0)
     palette, history = Palette(), History(channels, background.trust)
     change = measure_change(channels, background.colour)
-    background.expose(channels, change.gain / 2)
+    background.expose(channels, change.gain / F(2))
     changed_window(channels, background)
     decide(channels, whole, background.trust, change.noise)
     history.update(channels, background.tolerance, 1.0)

@@ -39,7 +39,7 @@ class Segmenter:
         """Return, for each pixel of the view, the chance that it shows a person."""
         crop = picture[view]
         step = -1 if turn % 2 else 1  # every other turn is mirrored
-        answer = self._run(np.asarray(cv2.resize(crop, INPUT_SIZE))[:, ::step])[:, ::step]
+        answer = self._run(np.asarray(cv2.resize(crop, INPUT_SIZE), np.uint8)[:, ::step])[:, ::step]
         return np.asarray(cv2.resize(answer, crop.shape[1::-1]), np.float32)
 
     def _run(self, picture: NDArray[np.uint8]) -> Plane:

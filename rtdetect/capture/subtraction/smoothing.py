@@ -23,7 +23,9 @@ def decide(channels: Channels, window: Window, evidence: Plane, noise: float) ->
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _decide(channels: Channels, top: int, left: int, evidence: Plane, per_level: float) -> Mask:
+def _decide(
+    channels: Channels, top: int, left: int, evidence: Plane, per_level: np.float32
+) -> Mask:
     height, width = evidence.shape
     spread, links = evidence.copy(), np.empty_like(evidence)
     _link(channels, top, left, 0, 1, per_level, links)
@@ -39,7 +41,13 @@ def _decide(channels: Channels, top: int, left: int, evidence: Plane, per_level:
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _link(
-    channels: Channels, top: int, left: int, down: int, across: int, per_level: float, links: Plane
+    channels: Channels,
+    top: int,
+    left: int,
+    down: int,
+    across: int,
+    per_level: np.float32,
+    links: Plane,
 ) -> None:
     """Set how strongly each pixel is tied to its neighbour in one direction."""
     height, width = links.shape
