@@ -9,15 +9,42 @@ from pathlib import Path
 
 import numpy as np
 
+from rtdetect.activities import ACTIVITIES
 from rtdetect.capture.cutter import Cutter
-from rtdetect.recognition.model_file import load_models
+from rtdetect.recognition.model_file import ModelSet, load_models
 from rtdetect.recognition.recogniser import Recogniser
 from rtdetect.silhouette import MODEL_RATE_HZ
 from rtdetect.training.episodes import ANY, FRAMINGS
 from rtdetect.training.footage import film
 from rtdetect.training.mocap import load_takes
+from rtdetect.training.mocap_labels import label
+from rtdetect.training.motion import Motion
 
 EVERYDAY_KINDS = ("travel", "gestures", "clapping")
+
+
+def meets_a_definition(take: Motion) -> bool:
+    """By geometry alone: a clap from the hips to the face is a raise, a deep jump a squat."""
+    return any(span.activity in ACTIVITIES for span in label(take.joints, description=""))
+
+
+def measure(name: str, takes: list[Motion], models: ModelSet, hours: float, seed: int) -> None:
+    rng, frames, false = np.random.default_rng(seed), 0, Counter[str]()
+    while frames < hours * 3600 * MODEL_RATE_HZ:
+        take = takes[rng.integers(len(takes))]
+        footage = film(rng, take, FRAMINGS[rng.choice(len(FRAMINGS), p=ANY)])
+        cutter, recogniser = Cutter(footage.camera.size), Recogniser(models)
+        detections = [
+            detection
+            for tick, mask in enumerate(footage.masks())
+            for frame in cutter.update(mask, tick / MODEL_RATE_HZ)
+            for detection in recogniser.update(frame)
+        ]
+        false.update(d.activity for d in detections + recogniser.flush() if d.phase == "start")
+        frames += len(footage.crops)
+    minutes = sum(take.seconds for take in takes) / 60
+    print(f"{name}: {len(takes)} takes ({minutes:.1f} min), filmed anew for {hours:g} h")
+    print(f"    {false.total() / hours:.1f} events an hour: {dict(false)}")
 
 
 def main() -> None:
@@ -29,25 +56,11 @@ def main() -> None:
     options = parser.parse_args()
     takes = load_takes(options.data / "mocap", held_out=True)
     # A take with any label, even an unsure one, may hold a real activity.
-    everyday = [take for kind in EVERYDAY_KINDS for take in takes[kind] if not take.spans]
-    models, rng = load_models(options.models), np.random.default_rng(options.seed)
-
-    frames, false = 0, Counter[str]()
-    while frames < options.hours * 3600 * MODEL_RATE_HZ:
-        take = everyday[rng.integers(len(everyday))]
-        footage = film(rng, take, FRAMINGS[rng.choice(len(FRAMINGS), p=ANY)])
-        cutter, recogniser = Cutter(footage.camera.size), Recogniser(models)
-        detections = [
-            detection
-            for tick, mask in enumerate(footage.masks())
-            for frame in cutter.update(mask, tick / MODEL_RATE_HZ)
-            for detection in recogniser.update(frame)
-        ]
-        false.update(d.activity for d in detections + recogniser.flush() if d.phase == "start")
-        frames += len(footage.crops)
-    hours, minutes = frames / MODEL_RATE_HZ / 3600, sum(take.seconds for take in everyday) / 60
-    print(f"{len(everyday)} takes ({minutes:.1f} min), filmed anew for {hours:.2f} h")
-    print(f"{false.total() / hours:.1f} false events an hour: {dict(false)}")
+    unlabelled = [take for kind in EVERYDAY_KINDS for take in takes[kind] if not take.spans]
+    everyday = [take for take in unlabelled if not meets_a_definition(take)]
+    models = load_models(options.models)
+    measure("Everyday motion", everyday, models, options.hours, options.seed)
+    measure("With takes that meet a definition", unlabelled, models, options.hours, options.seed)
 
 
 if __name__ == "__main__":
