@@ -4,7 +4,6 @@ import numpy as np
 
 from rtdetect.features.descriptor import lbp_for
 from rtdetect.features.settings import FeatureSettings
-from rtdetect.learning import em
 from rtdetect.learning.alignment import learn, movements_by_activity
 from rtdetect.learning.examples import Example
 from rtdetect.recognition.emissions import Vector
@@ -12,7 +11,8 @@ from rtdetect.recognition.model_file import ModelSet
 from rtdetect.training.hmms import cluster, intersection_weights
 
 STATES = 6
-IDLE_HISTOGRAMS = 24
+POWER = 80  # sharper than in fitting, since one frame must tell all the states apart
+IDLE_HISTOGRAMS = 48
 MOST_IDLE_FRAMES = 3000
 IDLE_PRIOR = 4.0  # against 1 for each state
 
@@ -45,5 +45,5 @@ def fit_paper_models(
     prior = np.array([IDLE_PRIOR] + [1.0] * (len(histograms) - 1))
     hmms = tuple(hmm for activity in taught for hmm in activity.hmms)
     return ModelSet(
-        settings, hmms, "intersection", 0, intersection_weights(histograms, prior, em.POWER)
+        settings, hmms, "intersection", 0, intersection_weights(histograms, prior, POWER)
     )

@@ -11,7 +11,7 @@ from rtdetect.recognition.model_file import Hmm, ModelSet
 from rtdetect.training.motion import Floats
 from rtdetect.training.targets import LOOKAHEAD
 
-FLOOR = 1e-4  # so that no one frame rules an activity out
+FLOOR = 1e-20  # so that no one frame rules an activity out
 
 
 def state_probabilities(models: ModelSet, descriptors: NDArray[np.number]) -> Vector:
