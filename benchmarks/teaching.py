@@ -31,8 +31,8 @@ def main() -> None:
     options = parser.parse_args()
     examples = [e for e in find_examples([options.data / "actions/utd"]) if e.activity in NEW]
     labelled = find_examples([options.data / "people/events.csv"])
-    others = load([e for e in labelled if e.path.parent.name == "stitched"])
-    print(f"shipped activities on `stitched`, before: F1 {shipped_f1(load_models(), others)}")
+    others = load([e for e in labelled if e.path.parent.name == "silhouette"])
+    print(f"shipped activities on `silhouette`, before: F1 {shipped_f1(load_models(), others)}")
 
     taught_only, every_event = Tally(), Tally()
     for person in sorted({example.person for example in examples}):

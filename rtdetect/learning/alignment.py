@@ -16,12 +16,13 @@ from rtdetect.learning import em
 from rtdetect.learning.examples import Example, View
 from rtdetect.recognition.emissions import Vector
 from rtdetect.recognition.evidence import LONGEST_FRAMES
-from rtdetect.recognition.model_file import Hmm
+from rtdetect.recognition.model_file import SHORTEST_FRAMES, Hmm
 from rtdetect.silhouette import MODEL_RATE_HZ
 
 BOTH_WAYS_SHARE = 0.2  # of the examples: if this many are mirror images, either way is the activity
 SYMMETRIC_BELOW = 0.09  # a clap has about 0.02, a swipe 0.11 and a one-handed wave 0.37
 FEWEST_FRAMES = 2
+QUICKEST_SHARE = 0.6  # of the time that the quicker examples take
 
 
 @dataclass(frozen=True)
@@ -96,10 +97,16 @@ def learn(
             "Put one example in each clip, or teach its parts."
         )
 
+    # Without this, any part of a long movement would pass for the whole.
+    quickest = np.percentile([len(plain) for plain, _ in views], 10)
+    shortest = (
+        SHORTEST_FRAMES if fit.cyclic else max(SHORTEST_FRAMES, int(QUICKEST_SHARE * quickest))
+    )
+
     def hmm(side: Side | None) -> Hmm:
         chain = fit.chain
         numbers = (chain.initial.tolist(), chain.transitions.tolist(), chain.final.tolist())
-        return Hmm(activity, side, fit.cyclic, *numbers, one_way=bool(one_way))
+        return Hmm(activity, side, fit.cyclic, *numbers, shortest=shortest, one_way=bool(one_way))
 
     directions = np.stack(
         [fit.histograms, fit.mirrored_histograms], axis=2

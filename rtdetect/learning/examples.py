@@ -23,6 +23,7 @@ PIECE_S = 12.0  # long videos are learned in pieces of about this length
 MOST_IDLE_PIECES = 100
 VARIED_FRAMES = 30_000  # shared among all clips, which bounds the memory and the time
 MOST_VARIANTS = 16
+STALL_S = 2.0
 MOTION_LAG = 3  # frames
 ACTIVE_SHARE = 0.2  # of a clip's strongest motion
 
@@ -42,6 +43,7 @@ class Example:
     plain: View
     mirrored: View
     variants: tuple[View, ...]
+    stalls: tuple[tuple[Label, View], ...]  # attempts that get stuck, timed from when they do
 
     def frames(self, label: Label) -> slice:
         first, past = np.searchsorted(self.plain.times_s, (label.start_s, label.end_s + 1e-6))
@@ -135,6 +137,21 @@ def active_span(found: list[Silhouette], times_s: Floats) -> tuple[float, float]
     return times_s[first + (first > 0)], times_s[last - (last < len(times_s) - 1)]
 
 
+def _stalled(track: Track, label: Label, rng: np.random.Generator) -> Track:
+    """The movement starts, then dithers round one of its poses. That moment becomes time 0."""
+    times_s = np.array([time_s for _, time_s in track])
+    stuck_s = rng.uniform(label.start_s, label.end_s)
+    clock_s = np.arange(max(times_s[0] - stuck_s, -STALL_S), STALL_S, 1 / MODEL_RATE_HZ)
+    dither_s = rng.uniform(0.03, 0.2) * np.sin(2 * np.pi * clock_s / rng.uniform(0.35, 1.2))
+    shown = np.searchsorted(times_s, stuck_s + np.where(clock_s < 0, clock_s, dither_s))
+    return [(track[min(i, len(track) - 1)][0], t) for i, t in zip(shown, clock_s, strict=True)]
+
+
+def _varied(track: Track, clip: Clip, settings: FeatureSettings, rng: np.random.Generator) -> View:
+    found, times_s = silhouettes(track, clip.size, Variation.random(rng))
+    return View(times_s, quantised(describe(found, settings)))
+
+
 def _pieces(clip: Clip, rng: np.random.Generator) -> Iterator[Clip]:
     """Cut a long video between its labels."""
     if clip.activity:
@@ -178,15 +195,17 @@ def prepare(
             else piece.labels
         )
         flipped, flipped_s = silhouettes(track, piece.size, Variation(stretch=-1))
-        others = (silhouettes(track, piece.size, Variation.random(rng)) for _ in range(variants))
+        stalling = [label for label in labels if label.required] * (variants // 2)
         examples.append(
             Example(
                 piece,
                 labels,
                 View(times_s, describe(found, settings).astype(np.float16)),
                 View(flipped_s, describe(flipped, settings).astype(np.float16)),
+                tuple(_varied(track, piece, settings, rng) for _ in range(variants)),
                 tuple(
-                    View(at_s, quantised(describe(seen, settings))) for seen, at_s in others if seen
+                    (one, _varied(_stalled(track, one, rng), piece, settings, rng))
+                    for one in stalling
                 ),
             )
         )

@@ -19,12 +19,13 @@ from rtdetect.learning.examples import (
     prepare,
     silhouettes,
 )
+from rtdetect.learning.extension import extended
 from rtdetect.learning.lesson import Lesson
 from rtdetect.learning.paper import fit_paper_models
 from rtdetect.learning.ranking import ranked, state_probabilities
 from rtdetect.learning.thresholds import with_thresholds
 from rtdetect.learning.tuning import tune
-from rtdetect.recognition.emissions import extended, networks_of
+from rtdetect.recognition.emissions import networks_of
 from rtdetect.recognition.model_file import ModelSet, load_models
 from rtdetect.training.dataset import concatenate, describe, render
 from rtdetect.training.network import Schedule
@@ -32,8 +33,8 @@ from rtdetect.training.network import Schedule
 __all__ = ["Lesson", "leave_one_person_out", "rank", "teach"]
 
 MOST_ACTIVITIES = 100
-REHEARSAL_ROUNDS, EPISODES_PER_ROUND = 8, 40
-TEACHING = Schedule(steps=450, batch_frames=1024, learning_rate=4e-4)
+REHEARSAL_ROUNDS, EPISODES_PER_ROUND = 16, 40
+TEACHING = Schedule(steps=650, batch_frames=1024, learning_rate=4e-4)
 # Telling clips apart needs no rehearsal, and so fewer steps.
 CLASSIFYING = Schedule(steps=200, batch_frames=512, learning_rate=1e-3)
 
@@ -99,9 +100,7 @@ def teach(
     for done in range(REHEARSAL_ROUNDS + 1):
         progress("Rendering other movements", done / (REHEARSAL_ROUNDS + 1))
         rounds.append(render(rng, {}, base.features, episodes=EPISODES_PER_ROUND))
-    if (
-        base.emission == "extended"
-    ):  # its added activities are among the clips, and are learned anew
+    if base.emission == "extended":  # what it added is among the clips, and is learned anew
         base = networks_of(base)[0]
     first_models = tuple((hmm.activity, hmm.side) for hmm in base.hmms[: len(HANDED_MODELS)])
     keep = lesson.base != "none" and first_models == HANDED_MODELS
@@ -118,7 +117,7 @@ def teach(
     progress("Setting thresholds", 0)
     new = activities - set(ACTIVITIES if keep else ())
     if keep and activities.isdisjoint(hmm.activity for hmm in base.hmms):
-        taught = extended(base, taught)
+        taught = extended(base, taught, examples)
     return with_thresholds(taught, new, examples, rounds[0])
 
 

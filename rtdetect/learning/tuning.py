@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rtdetect.learning.alignment import Movement, learn, movements_by_activity
-from rtdetect.learning.examples import Example
+from rtdetect.learning.examples import Example, View
 from rtdetect.learning.ranking import align, by_hmm, state_probabilities
 from rtdetect.recognition.model_file import Hmm, ModelSet
 from rtdetect.training.dataset import Dataset, concatenate, episode, quantised
@@ -53,6 +53,12 @@ def _episodes(example: Example, outputs: np.ndarray) -> Iterator[Dataset]:
         yield episode(view.descriptors.astype(np.int8, copy=False), wanted)
 
 
+def _stall(view: View) -> Dataset:
+    outputs = np.where(view.times_s[:, None] > 0, [NO_ACTIVITY] * 2, IGNORED).astype(np.int16)
+    wanted = Targets(outputs, np.zeros(len(outputs), np.float32))
+    return episode(view.descriptors.astype(np.int8, copy=False), wanted)
+
+
 def _widened(base: ModelSet, hmms: tuple[Hmm, ...], kept: int) -> ModelSet:
     """`base`'s network, with the outputs of its first `kept` HMMs and fresh ones for the rest."""
     old, states = base.weights["output"], hmms[0].states
@@ -91,6 +97,11 @@ def tune(
 
     parts = [part for example in examples for part in _episodes(example, outputs[example])]
     if rehearsal:
+        # Rendered bodies alone would let the network take anything filmed in this room for new.
+        single = {hmm.activity for hmm in hmms[kept:] if not hmm.cyclic}
+        parts += [
+            _stall(view) for e in examples for label, view in e.stalls if label.activity in single
+        ]
         wanted_frames = len(rehearsal.age) * EXAMPLE_SHARE / (1 - EXAMPLE_SHARE)
         parts *= max(1, round(wanted_frames / sum(len(part.age) for part in parts)))
         if not keep:

@@ -17,6 +17,7 @@ Vector = NDArray[np.float32]
 
 DILATIONS = (1, 2, 4, 8, 16)  # frames between the taps of each layer: four seconds in all
 TAPS = 3
+YIELDING_POWER = 4  # the original activities give way only to an added one that is nearly certain
 
 
 class Emission(Protocol):
@@ -113,20 +114,24 @@ class TimeDelayNetwork:
 
 
 class ExtendedNetwork:
-    """A tuned network speaks for the added activities, and the untouched one for all the rest."""
+    """A tuned network speaks for the added activities, and the untouched one for all the rest.
+
+    `allowed` says how far each original output leaves room for each added one: a bowler bends
+    down, so bending allows bowling, but waving does not.
+    """
 
     def __init__(self, models: ModelSet) -> None:
-        self._original, self._tuned = map(TimeDelayNetwork, networks_of(models))
+        original, tuned = networks_of(models)
+        _require_shapes(models, {"allowed": (tuned.outputs - original.outputs, original.outputs)})
+        self._original, self._tuned = TimeDelayNetwork(original), TimeDelayNetwork(tuned)
+        self._allowed = models.weights["allowed"]
 
     def __call__(self, descriptor: Vector) -> Vector:
         original, probabilities = self._original(descriptor), self._tuned(descriptor)
-        probabilities[: len(original)] = original * probabilities[: len(original)].sum()
+        added = probabilities[len(original) :]
+        added *= self._allowed @ original
+        probabilities[: len(original)] = original * max(0, 1 - added.sum() ** YIELDING_POWER)
         return probabilities
-
-
-def extended(original: ModelSet, tuned: ModelSet) -> ModelSet:
-    kept = {f"original_{name}": values for name, values in original.weights.items()}
-    return replace(tuned, emission="extended", weights=tuned.weights | kept)
 
 
 @lru_cache(maxsize=4)

@@ -12,7 +12,6 @@ from rtdetect.recognition.forward import Floats, SlidingForward
 from rtdetect.recognition.model_file import Hmm, twins
 
 LONGEST_FRAMES = 75
-SHORTEST_FRAMES = 3
 # An activity's probability is spread over its states and twins, and every transition costs too.
 STATE_GAIN = 6.0
 # Floors, so that no single frame makes or breaks a window.
@@ -35,6 +34,7 @@ class Evidence:
         self._activities = np.zeros((LONGEST_FRAMES, len(hmms)), np.float32)
         self._likelihoods = np.zeros((len(hmms), LONGEST_FRAMES))
         self._phases = np.exp(2j * np.pi * np.arange(hmms[0].states) / hmms[0].states)
+        self._shortest = np.array([hmm.shortest for hmm in hmms], np.int64).clip(1, LONGEST_FRAMES)
         self._newest = -1
 
     def push(self, probabilities: NDArray[np.float32]) -> None:
@@ -46,7 +46,9 @@ class Evidence:
 
     def windows(self, longest: int) -> list[Window]:
         """The best window of each HMM that beats "no activity", best first."""
-        return [Window(*found) for found in _best_windows(self._likelihoods, longest)]
+        return [
+            Window(*found) for found in _best_windows(self._likelihoods, self._shortest, longest)
+        ]
 
     def _recent(self, frames: int) -> NDArray[np.int64]:
         return np.arange(self._newest - frames + 1, self._newest + 1)
@@ -86,10 +88,12 @@ def _likelihood_ratios(
 
 
 @njit(cache=True, nogil=True)
-def _best_windows(likelihoods: Floats, longest: int) -> list[tuple[int, int, float]]:
+def _best_windows(
+    likelihoods: Floats, shortest: NDArray[np.int64], longest: int
+) -> list[tuple[int, int, float]]:
     found = []
     for hmm in range(len(likelihoods)):
-        allowed = likelihoods[hmm, SHORTEST_FRAMES - 1 : longest]
+        allowed = likelihoods[hmm, shortest[hmm] - 1 : longest]
         if allowed.size and allowed.max() > 1:
-            found.append((-math.log(allowed.max()), hmm, int(allowed.argmax()) + SHORTEST_FRAMES))
+            found.append((-math.log(allowed.max()), hmm, int(allowed.argmax() + shortest[hmm])))
     return [(hmm, frames, -cost) for cost, hmm, frames in sorted(found)]

@@ -13,6 +13,7 @@ from rtdetect.features.settings import FeatureSettings
 
 FORMAT_VERSION = 1
 DEFAULT_THRESHOLD = 0.7
+SHORTEST_FRAMES = 3
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the folder inside the package; a checkout, beside it.
 _FOLDER = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
@@ -30,6 +31,7 @@ class Hmm:
     transitions: list[list[float]]  # from, to
     final: list[float]  # how well each state can end the movement
     threshold: float = DEFAULT_THRESHOLD  # the score that an event needs at sensitivity 0.5
+    shortest: int = SHORTEST_FRAMES  # that an event may last
     one_way: bool = False  # its mirror image is not this activity, as with a swipe to the left
 
     def __post_init__(self) -> None:

@@ -142,7 +142,11 @@ class Spotter:
         hmm, twin = self._hmms[window.hmm], self.evidence.twins[window.hmm]
         # A movement's first frames look like many others, so the later ones give the score.
         later = self.evidence.activity(window.hmm, max(SURE_FRAMES, (window.frames + 1) // 2))
-        score = later.mean() if hmm.cyclic else np.sort(later)[-SURE_FRAMES:].mean()
+        score = (
+            later.mean()
+            if hmm.cyclic
+            else np.sort(later)[-max(SURE_FRAMES, hmm.shortest // 2) :].mean()
+        )
         shares = self.evidence.states(window.frames).sum(axis=(0, 2))
         own_share = shares[window.hmm] / (shares[window.hmm] + shares[twin])
         side = hmm.side if own_share >= 0.5 else self._hmms[twin].side

@@ -13,7 +13,7 @@ from rtdetect.training.targets import STATES
 
 OUTPUTS = 1 + STATES * len(HANDED_MODELS)
 HISTOGRAMS_PER_STATE, IDLE_HISTOGRAMS = 4, 32
-POWER = 40  # intersections lie close together, and need spreading
+POWER = 150  # intersections lie close together, and need spreading
 FRAMES_PER_STATE = 2000
 CLUSTERING_ROUNDS = 10
 
