@@ -1,32 +1,22 @@
-"""Saves a source's foreground masks."""
+"""A source's foreground masks, for saving."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rtdetect.capture.encoding import VideoWriter
 from rtdetect.capture.frames import Frame, Outage
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
+from rtdetect.errors import InputError
 
 
-def record(
-    items: Iterable[Frame | Outage],
-    writer: VideoWriter,
-    *,
-    segmenter: Path | None = None,
-    progress: Callable[[float], None],
-) -> None:
-    """Write one mask for each frame, at the size that the subtractor works at."""
+def foregrounds(items: Iterable[Frame | Outage], segmenter: Path | None) -> Iterator[Foreground]:
+    """One for each frame, at the size that the subtractor works at."""
     subtractor, size = Subtractor(segmenter=segmenter), None
-
-    def write(masks: list[Foreground]) -> None:
-        for foreground in masks:
-            writer.write(foreground.mask * 255, foreground.time_s)
-
     try:
         for item in items:
             if isinstance(item, Frame):
                 size = size or working_size(*item.size)
-                write(subtractor.update(item.colour(size), item.time_s))
-                progress(item.time_s)
-    finally:
-        write(subtractor.flush())
+                yield from subtractor.update(item.colour(size), item.time_s)
+    except InputError:  # what was read before a file broke off is worth keeping
+        yield from subtractor.flush()
+        raise
+    yield from subtractor.flush()

@@ -8,7 +8,16 @@ from typing import Annotated
 
 import typer
 
-from rtdetect.cli import classifying, evaluating, parts, playing, service, subscribing, training
+from rtdetect.cli import (
+    classifying,
+    evaluating,
+    parts,
+    playing,
+    recording,
+    service,
+    subscribing,
+    training,
+)
 from rtdetect.errors import InputError
 from rtdetect.stream.child import BAD_INPUT_STATUS, QUIET_LIBRARIES, log_to_stderr
 from rtdetect.stream.pipeline import ProcessFailed
@@ -23,7 +32,7 @@ for command in (
     service.run,
     parts.capture,
     parts.worker,
-    parts.record,
+    recording.record,
     training.train,
     classifying.classify,
     evaluating.evaluate,

@@ -1,4 +1,4 @@
-"""capture, worker, record and models."""
+"""capture, worker and models."""
 
 import json as jsonlib
 import logging
@@ -11,9 +11,9 @@ from typer import Argument, Option
 
 from rtdetect.cli import options
 from rtdetect.errors import InputError
-from rtdetect.outputs.terminal import ProgressBar, printable
+from rtdetect.outputs.terminal import printable
 from rtdetect.sources import DEFAULT_SENSITIVITY, Source
-from rtdetect.stream.child import INTERRUPTED_STATUS, stop_on_signals
+from rtdetect.stream.child import stop_on_signals
 from rtdetect.stream.jobs import Bound, CaptureJob, Playlist, WorkerJob
 from rtdetect.stream.journal import JournalSettings
 from rtdetect.stream.protocol import EVENTS_ADDRESS, SILHOUETTES_ADDRESS
@@ -36,7 +36,7 @@ def capture(
     segmenter: options.Segmenter = None,
 ) -> None:
     """Send one source's silhouettes to a worker."""
-    camera = replace(_pageless(source, name), silhouettes=silhouettes, sensitivity=sensitivity)
+    camera = replace(pageless(source, name), silhouettes=silhouettes, sensitivity=sensitivity)
     stop = stop_on_signals()
     from rtdetect.stream.capture import run
     from rtdetect.stream.playback import Playback
@@ -67,38 +67,6 @@ def worker(
     raise typer.Exit(run(job, stop_on_signals(), announce))
 
 
-def record(
-    source: AnySource,
-    out: Annotated[Path, Argument(metavar="OUT.mkv")],
-    segmenter: options.Segmenter = None,
-) -> None:
-    """Save silhouettes only: lossless, one mask for each frame. Ctrl-C ends a camera's."""
-    camera = _pageless(source)
-    options.check_output(out, [camera])
-    if camera.live and out.exists() and out.stat().st_size:
-        raise InputError(f"{out} exists, and could not be recorded again. Choose another name.")
-    stop = stop_on_signals()
-    from rtdetect.capture import recording, subtractor
-    from rtdetect.capture.encoding import MASKS, VideoWriter
-    from rtdetect.stream.playback import Playback
-
-    writer = VideoWriter(out, MASKS)
-    if camera.live:
-        subtractor.warm_up()
-    playback = Playback(camera, stop)
-    with writer, ProgressBar() as bar:
-        recording.record(
-            playback.frames,
-            writer,
-            segmenter=segmenter,
-            progress=lambda time_s: bar.show(camera.name, time_s, playback.duration_s),
-        )
-    dropped = f"; dropped {playback.dropped} stale frames" if playback.dropped else ""
-    log.info("Wrote %d masks to %s%s.", writer.frames, out, dropped)
-    if stop.is_set() and not camera.live:
-        raise typer.Exit(INTERRUPTED_STATUS)
-
-
 def list_models(
     json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
     models: options.Models = None,
@@ -117,7 +85,7 @@ def list_models(
         print(f"{printable(hmm.activity):18} {hmm.side or '':6} {hmm.states}{repeats}")
 
 
-def _pageless(given: str, name: str | None = None) -> Source:
+def pageless(given: str, name: str | None = None) -> Source:
     source = options.checked_source(given, name)
     if source.kind == "browser":
         raise InputError("A browser's camera needs the page: run `rtdetect live browser`.")

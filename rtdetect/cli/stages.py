@@ -33,6 +33,9 @@ def stages() -> Iterator["Progress"]:
     try:
         with _display() as show:
             yield advance
+    except Exception:
+        if not interrupts:  # numba turns one that lands in its code into another error
+            raise
     finally:
         signal.signal(signal.SIGINT, previous)
     if interrupts:

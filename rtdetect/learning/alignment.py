@@ -54,8 +54,15 @@ def movements_by_activity(examples: list[Example]) -> dict[str, list[Movement]]:
     for example in examples:
         for label in example.labels:
             movement = Movement(example, label)
-            if label.required and movement.frames.stop - movement.frames.start >= FEWEST_FRAMES:
-                found[label.activity].append(movement)
+            if not label.required:
+                continue
+            if movement.frames.stop - movement.frames.start < FEWEST_FRAMES:
+                raise InputError(
+                    f"{example.clip.name}: nobody is seen for long enough during "
+                    f"`{label.activity}`, from {label.start_s:g} to {label.end_s:g} s. "
+                    "Check the times, or drop that label."
+                )
+            found[label.activity].append(movement)
     if not found:
         raise InputError("The clips hold no labelled movement in which someone is seen. Add some.")
     return dict(sorted(found.items()))
@@ -103,17 +110,36 @@ def learn(
         SHORTEST_FRAMES if fit.cyclic else max(SHORTEST_FRAMES, int(QUICKEST_SHARE * quickest))
     )
 
+    half = states // 2
+    ahead = np.minimum(fit.mirrored_histograms, np.roll(fit.histograms, half, axis=1)).sum()
+    level = np.minimum(fit.mirrored_histograms, fit.histograms).sum()
+    rocks = fit.cyclic and not twins and fit.asymmetry < SYMMETRIC_BELOW and ahead > level
+    shift = half if rocks else 0
+
     def hmm(side: Side | None) -> Hmm:
         chain = fit.chain
         numbers = (chain.initial.tolist(), chain.transitions.tolist(), chain.final.tolist())
-        return Hmm(activity, side, fit.cyclic, *numbers, shortest=shortest, one_way=bool(one_way))
+        return Hmm(
+            activity,
+            side,
+            fit.cyclic,
+            *numbers,
+            shortest=shortest,
+            mirror_shift=shift,
+            one_way=bool(one_way),
+        )
 
     directions = np.stack(
         [fit.histograms, fit.mirrored_histograms], axis=2
     )  # (bin, state, direction)
-    paths = [weights.argmax(axis=1) for weights in fit.occupancy]
+    paths = [
+        (weights.argmax(axis=1) + shift * flip) % states
+        for weights, flip in zip(fit.occupancy, fit.flipped, strict=True)
+    ]
     if not twins:
-        histograms = [directions[:, state, : 1 if one_way else 2] for state in range(states)]
+        histograms = [
+            directions[:, state, : 1 if one_way or rocks else 2] for state in range(states)
+        ]
         return Taught(
             (hmm(None),),
             histograms,

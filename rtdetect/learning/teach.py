@@ -19,7 +19,7 @@ from rtdetect.learning.examples import (
     prepare,
     silhouettes,
 )
-from rtdetect.learning.extension import extended
+from rtdetect.learning.extension import extended, without_activities
 from rtdetect.learning.lesson import Lesson
 from rtdetect.learning.paper import fit_paper_models
 from rtdetect.learning.ranking import ranked, state_probabilities
@@ -41,6 +41,12 @@ CLASSIFYING = Schedule(steps=200, batch_frames=512, learning_rate=1e-3)
 
 def _quiet(_doing: str, _done: float) -> None:
     pass
+
+
+def _rehearsed(models: ModelSet) -> set[str]:
+    """Those of the models' activities that rendered motion can keep fresh."""
+    first = tuple((hmm.activity, hmm.side) for hmm in models.hmms[: len(HANDED_MODELS)])
+    return set(ACTIVITIES) if first == HANDED_MODELS else set()
 
 
 def _check(clips: Sequence[Clip], lesson: Lesson, base: ModelSet) -> set[str]:
@@ -65,7 +71,7 @@ def _check(clips: Sequence[Clip], lesson: Lesson, base: ModelSet) -> set[str]:
             f"`{unknown[0]}` is not among the activities to adapt ({', '.join(sorted(known))}). "
             "Rename it, or add it instead."
         )
-    if lesson.base != "none" and (unrehearsed := sorted(known - set(ACTIVITIES) - activities)):
+    if lesson.base != "none" and (unrehearsed := sorted(known - _rehearsed(base) - activities)):
         raise InputError(
             f"The models would forget `{unrehearsed[0]}`, which they were taught before. "
             "Give its clips again, beside the new ones."
@@ -102,14 +108,14 @@ def teach(
         rounds.append(render(rng, {}, base.features, episodes=EPISODES_PER_ROUND))
     if base.emission == "extended":  # what it added is among the clips, and is learned anew
         base = networks_of(base)[0]
-    first_models = tuple((hmm.activity, hmm.side) for hmm in base.hmms[: len(HANDED_MODELS)])
-    keep = lesson.base != "none" and first_models == HANDED_MODELS
+    keep = lesson.base != "none" and bool(_rehearsed(base))
+    rehearsal = concatenate(rounds[1:])
     taught = tune(
         examples,
         base,
         keep=keep,
         mirror=lesson.mirror,
-        rehearsal=concatenate(rounds[1:]),
+        rehearsal=rehearsal if keep else without_activities(rehearsal, examples),
         schedule=TEACHING,
         rng=rng,
         progress=partial(progress, "Fitting"),
@@ -118,7 +124,7 @@ def teach(
     new = activities - set(ACTIVITIES if keep else ())
     if keep and activities.isdisjoint(hmm.activity for hmm in base.hmms):
         taught = extended(base, taught, examples)
-    return with_thresholds(taught, new, examples, rounds[0])
+    return with_thresholds(taught, new, examples, rounds[0] if keep else None)
 
 
 def rank(models: ModelSet, clip: Clip) -> list[tuple[str, float]]:

@@ -104,9 +104,6 @@ def tune(
         ]
         wanted_frames = len(rehearsal.age) * EXAMPLE_SHARE / (1 - EXAMPLE_SHARE)
         parts *= max(1, round(wanted_frames / sum(len(part.age) for part in parts)))
-        if not keep:
-            activities_unknown = np.where(rehearsal.outputs == NO_ACTIVITY, NO_ACTIVITY, IGNORED)
-            rehearsal = replace(rehearsal, outputs=activities_unknown.astype(np.int16))
         parts.append(rehearsal)
     return fit_network(
         concatenate(parts), _widened(base, tuple(hmms), kept), schedule, rng, progress

@@ -12,7 +12,7 @@ from rtdetect.errors import InputError
 from rtdetect.features.settings import FeatureSettings
 
 FORMAT_VERSION = 1
-DEFAULT_THRESHOLD = 0.7
+DEFAULT_THRESHOLD = 0.65
 SHORTEST_FRAMES = 3
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the folder inside the package; a checkout, beside it.
@@ -32,6 +32,7 @@ class Hmm:
     final: list[float]  # how well each state can end the movement
     threshold: float = DEFAULT_THRESHOLD  # the score that an event needs at sensitivity 0.5
     shortest: int = SHORTEST_FRAMES  # that an event may last
+    mirror_shift: int = 0  # states by which its mirror image is ahead, as with rocking sideways
     one_way: bool = False  # its mirror image is not this activity, as with a swipe to the left
 
     def __post_init__(self) -> None:
@@ -79,7 +80,8 @@ def twins(hmms: tuple[Hmm, ...]) -> list[int]:
 def mirrored_outputs(hmms: tuple[Hmm, ...]) -> NDArray[np.int64]:
     """The emission's output for the mirror image of each output; -1 where there is none."""
     states = 1 + np.arange(len(hmms) * hmms[0].states).reshape(len(hmms), -1)[twins(hmms)]
-    states[[hmm.one_way for hmm in hmms]] = -1
+    for own, hmm in zip(states, hmms, strict=True):
+        own[:] = -1 if hmm.one_way else np.roll(own, -hmm.mirror_shift)
     return np.concatenate([[0], states.ravel()])
 
 

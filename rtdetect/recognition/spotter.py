@@ -11,10 +11,11 @@ from rtdetect.detection import Phase
 from rtdetect.recognition.evidence import LONGEST_FRAMES, Evidence, Window
 from rtdetect.recognition.model_file import Hmm
 
-SURE = 0.9  # a movement this likely is announced without waiting for it to finish
+SURE = 0.96  # a movement this likely is announced without waiting for it to finish
 MIN_LOG_RATIO = 3.0
 SHARED_FRAMES = 2  # by which an event may reach back into the one before
 SURE_FRAMES = 3
+RIVAL_UNDER_WAY = 0.5
 BOUT_CYCLES = 0.6  # before a bout is announced
 UNSEEN_CYCLES = 0.35  # a bout's first and last swings blend into the movements round it
 BOUT_KEEPS_GOING = 0.3
@@ -54,6 +55,7 @@ class Spotter:
     def __init__(self, hmms: tuple[Hmm, ...], thresholds: list[float]) -> None:
         self.evidence = Evidence(hmms)
         self._hmms = hmms
+        self._single = np.array([not hmm.cyclic for hmm in hmms])
         self._thresholds = thresholds
         self._times_s: deque[float] = deque(maxlen=LONGEST_FRAMES)
         self._unclaimed = 0  # frames that no event has taken
@@ -119,6 +121,8 @@ class Spotter:
         own = (held.hmm, self.evidence.twins[held.hmm])
         window = next((w for w in self.evidence.windows(self._unclaimed) if w.hmm in own), None)
         if not window or window.log_ratio <= held.log_ratio:
+            if not held.announced and self._runs_into_another(own):
+                self._held = None
             return self.flush()
         held.log_ratio, seen = window.log_ratio, self._sighting(window)
         if held.announced:
@@ -127,6 +131,11 @@ class Spotter:
             return []
         held.sighting = seen
         return self._announce_if_sure(held)
+
+    def _runs_into_another(self, own: tuple[int, int]) -> bool:
+        """Whether a rival is already past its start, as when leaning turns into sitting down."""
+        under_way = self.evidence.states(1)[0, :, 1:].sum(axis=1) * self._single
+        return bool(under_way.sum() - under_way[list(set(own))].sum() > RIVAL_UNDER_WAY)
 
     def _follow_bout(self, bout: _Candidate) -> list[Report]:
         bout.paused += 1

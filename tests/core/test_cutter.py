@@ -36,7 +36,9 @@ def test_the_size_holds_while_someone_reaches_squats_and_sits(turn):
     body_acts.sit(puppet)
     puppet.wait(10)
     found = scales(masks_of(puppet.motion()))
-    assert found.max() / found.min() < 1.1
+    assert (np.diff(found) <= 0).all()  # the body is never taken to have shrunk
+    # Seen from the side, a raised arm adds area that the trunk had hidden.
+    assert found.max() / found.min() < (1.2 if turn else 1.1)
 
 
 @pytest.mark.parametrize("turn", [0, 90])

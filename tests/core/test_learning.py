@@ -9,7 +9,7 @@ from rtdetect.errors import InputError
 from rtdetect.learning.examples import Variation, active_span, follow, silhouettes
 from rtdetect.learning.teach import Lesson, leave_one_person_out, rank, teach
 from rtdetect.recognition.model_file import load_models, save_models
-from rtdetect.training import arm_acts
+from rtdetect.training import arm_acts, body_acts
 from rtdetect.training.body import random_build
 from rtdetect.training.demo import REST
 
@@ -85,7 +85,7 @@ def test_teaching_again_never_forgets_silently(added):
 @pytest.mark.parametrize(
     "lesson", [Lesson(base="none"), Lesson(preset="paper")], ids=["network", "paper"]
 )
-def test_without_a_twin_the_mirror_image_is_not_the_activity(lesson):
+def test_models_from_nothing_find_only_what_they_were_shown(lesson):
     long_videos = []
     for person in range(4):
         masks = performed(person, *[lambda puppet, _: lean(puppet, 1)] * 5, idle_s=1.4)
@@ -94,7 +94,12 @@ def test_without_a_twin_the_mirror_image_is_not_the_activity(lesson):
     models = teach(long_videos, lesson)
     assert [hmm.name for hmm in models.hmms] == ["lean_right"]
     assert named(events(performed(STRANGER, lean), models)) == [("lean_right", None)]
-    assert events(mirrored(performed(STRANGER, lean)), models) == []
+    if lesson.preset == "default":  # the paper's models have no notion of a mirror image
+        assert events(mirrored(performed(STRANGER, lean)), models) == []
+        assert (
+            events(performed(STRANGER, salute, lambda puppet, _: body_acts.sit(puppet)), models)
+            == []
+        )
 
 
 def test_adapting_teaches_a_rooms_own_form_of_a_shipped_activity():
