@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from rtdetect.errors import InputError
+from rtdetect.urls import SCHEME, escape_login, public_host, public_origin, public_path
 from rtdetect.zones import Polygon
 
 Kind = Literal["file", "stream", "device", "browser", "demo"]
 
 DEFAULT_SENSITIVITY = 0.5
 MAX_NAME_LENGTH = 300
-# Up to the last @, since people type passwords without escaping them.
-_URL = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]+://)(?:.*@)?(?P<host>[^/?#]*)", re.I | re.S)
 _DEVICE = re.compile(r"(?:/dev/video)?([0-9]{1,3})|/dev/v4l/.+")
 
 
@@ -47,8 +46,8 @@ def parse_source(given: str | int | os.PathLike[str]) -> Source:
         return Source("browser", "browser")
     if device := _DEVICE.fullmatch(text):
         return Source(f"camera{device[1] or ''}", "device", device[1] or text)
-    if url := _URL.match(text):
-        return Source(url["host"].partition(":")[0] or "stream", "stream", text)
+    if SCHEME.match(text):
+        return Source(public_host(text) or "stream", "stream", escape_login(text))
     return file_source(Path(text))
 
 
@@ -63,7 +62,7 @@ def check_exists(source: Source) -> None:
     if Path(source.location).is_dir():
         raise InputError(f"{source.location} is a folder. Name the video files in it.")
     if not Path(source.location).exists():
-        shown = re.sub(r":[^/\\].*@", ":***@", source.location)  # a URL without its scheme
+        shown = public_path(source.location)
         raise InputError(
             f"There is no file {shown}. Check the path; a network camera's address begins with "
             "rtsp:// or http://."
@@ -86,5 +85,4 @@ def named_apart(sources: Iterable[Source]) -> list[Source]:
 
 def public_url(url: str) -> str:
     """Keep only the scheme and host: cameras also take passwords in the path and the query."""
-    parts = _URL.match(url)
-    return parts["scheme"] + parts["host"] if parts else "the stream"
+    return public_origin(url) or "the stream"

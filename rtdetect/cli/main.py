@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from rtdetect.cli import classifying, evaluating, parts, playing, service, subscribing, training
+from rtdetect.cli.keys import keys
 from rtdetect.errors import InputError
 from rtdetect.stream.child import BAD_INPUT_STATUS, QUIET_LIBRARIES, log_to_stderr
 from rtdetect.stream.pipeline import ProcessFailed
@@ -23,6 +24,7 @@ for command in (
     service.run,
     parts.capture,
     parts.worker,
+    keys,
     parts.record,
     training.train,
     classifying.classify,

@@ -1,7 +1,6 @@
 """demo, replay and live."""
 
 import logging
-import os
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from rtdetect.cli import options
 from rtdetect.cli.watching import Sink, watch
 from rtdetect.errors import InputError
 from rtdetect.events import Event
-from rtdetect.outputs.page.settings import DEFAULT_HOST, PageSettings
+from rtdetect.outputs.page.settings import DEFAULT_HOST, PageSettings, token_from_environment
 from rtdetect.outputs.table import EventTable
 from rtdetect.outputs.terminal import EventPrinter, ProgressBar, Summary
 from rtdetect.sources import (
@@ -125,7 +124,7 @@ def _existing(file: str) -> Source | None:
 
 
 def _page(host: str, port: int | None, open_browser: bool) -> PageSettings:
-    return PageSettings(host, port, os.environ.get("RTDETECT_TOKEN") or None, open_browser)
+    return PageSettings(host, port, token_from_environment(), open_browser)
 
 
 def _play(

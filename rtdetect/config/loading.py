@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
@@ -13,12 +14,13 @@ from rtdetect.config import schema
 from rtdetect.config.mistakes import explain, key_name, suggestion
 from rtdetect.errors import InputError
 from rtdetect.outputs.mqtt.settings import MqttSettings
-from rtdetect.outputs.page.settings import PageSettings
+from rtdetect.outputs.mqtt.tls import tls_context
+from rtdetect.outputs.page.settings import PageSettings, token_from_environment
 from rtdetect.recognition.model_file import load_models
 from rtdetect.sources import Source, check_exists, parse_source
 from rtdetect.stream.jobs import CaptureJob, Playlist, WorkerJob
 from rtdetect.stream.journal import JournalSettings
-from rtdetect.stream.sockets import ANY_LOOPBACK_PORT
+from rtdetect.stream.sockets import ANY_LOOPBACK_PORT, resolve
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -49,8 +51,15 @@ def load_service(path: Path, *, port: int | None = None, models: Path | None = N
     mistakes: list[str] = []
     if segmenter and not segmenter.is_file():
         mistakes.append(f"segmenter: there is no file {segmenter}. Check the path.")
-    if config.mqtt and config.mqtt.password is not None and not config.mqtt.username:
-        mistakes.append("mqtt.password needs a username. Add mqtt.username.")
+    try:
+        resolve(config.events.address, serving=True)
+    except InputError as error:
+        mistakes.append(f"events.address: {error}")
+    mqtt = None
+    try:
+        mqtt = _mqtt(config.mqtt, beside) if config.mqtt else None
+    except InputError as error:
+        mistakes.append(str(error))
     playlists = []
     for name, camera in config.cameras.items():
         source = parse_source(camera.source)
@@ -69,13 +78,27 @@ def load_service(path: Path, *, port: int | None = None, models: Path | None = N
     journal_path = beside(config.journal.path or f"{path.stem}-events.sqlite")
     journal = JournalSettings(journal_path, config.journal.keep_days, config.journal.max_messages)
     page = config.page
+    token = page.token or token_from_environment()
     return Service(
         capture,
         WorkerJob(ANY_LOOPBACK_PORT, config.events.address, models, journal),
-        PageSettings(page.host, page.port if port is None else port, page.token),
-        MqttSettings(**config.mqtt.model_dump()) if config.mqtt else None,
+        PageSettings(page.host, page.port if port is None else port, token),
+        mqtt,
         {source.name: source.activities or known for source in capture.sources},
     )
+
+
+def _mqtt(table: schema.Mqtt, beside: Callable[[str], Path]) -> MqttSettings:
+    files = table.ca_file, table.cert_file, table.key_file
+    if table.password is not None and not table.username:
+        raise InputError("mqtt.password needs a username. Add mqtt.username.")
+    if any(files) and not table.tls:
+        raise InputError("mqtt names a certificate, but TLS is off. Add mqtt.tls = true.")
+    if table.key_file and not table.cert_file:
+        raise InputError("mqtt.key_file needs its certificate. Add mqtt.cert_file.")
+    tls = tls_context(*(beside(name) if name else None for name in files)) if table.tls else None
+    plain = table.model_dump(exclude={"tls", "ca_file", "cert_file", "key_file"})
+    return MqttSettings(tls=tls, **plain)
 
 
 def _camera_mistakes(source: Source, known: tuple[str, ...]) -> list[str]:
@@ -129,6 +152,7 @@ def _expand(value: object, path: tuple[str, ...], mistakes: list[str]) -> object
             return ""
         before, after = match.string[: match.start()], match.string[match.end() :]
         in_url = "://" in before and ("@" in after or "?" in before)
-        return quote(os.environ[match[1]], safe="") if in_url else os.environ[match[1]]
+        text = os.environ[match[1]]
+        return quote(os.fsencode(text), safe="") if in_url else text
 
     return _VARIABLE.sub(look_up, value)

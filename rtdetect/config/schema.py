@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from rtdetect.outputs.page.settings import DEFAULT_HOST, DEFAULT_PORT
+from rtdetect.outputs.page.settings import DEFAULT_HOST, DEFAULT_PORT, MIN_TOKEN_LENGTH
 from rtdetect.sources import DEFAULT_SENSITIVITY, MAX_NAME_LENGTH
 from rtdetect.stream.protocol import EVENTS_ADDRESS
 
@@ -48,7 +48,7 @@ class Camera(Table):
 class Events(Table):
     address: str = Field(
         EVENTS_ADDRESS,
-        pattern=r"^(tcp://.+:([0-9]{1,5}|\*)|ipc://.+)$",
+        pattern=r"^((tcp|curve)://.+:([0-9]{1,5}|\*)|ipc://.+)$",
         description=f'Write it like "{EVENTS_ADDRESS}".',
     )
 
@@ -65,7 +65,9 @@ class Page(Table):
     host: Host = Field(DEFAULT_HOST, description=HOST)
     port: int = Field(DEFAULT_PORT, ge=0, le=65535, description="Write a port, such as 8571.")
     token: str | None = Field(
-        None, min_length=8, description="Use 8 or more characters, in quotes."
+        None,
+        min_length=MIN_TOKEN_LENGTH,
+        description=f"Use {MIN_TOKEN_LENGTH} or more characters, in quotes.",
     )
 
 
@@ -75,6 +77,9 @@ class Mqtt(Table):
     username: str | None = Field(None, description=QUOTED)
     password: str | None = Field(None, description=QUOTED)
     tls: bool = Field(False, description=SWITCH)
+    ca_file: str | None = Field(None, min_length=1, description=QUOTED)
+    cert_file: str | None = Field(None, min_length=1, description=QUOTED)
+    key_file: str | None = Field(None, min_length=1, description=QUOTED)
     topic: Topic = Field("rtdetect", description=TOPIC)
     home_assistant: bool = Field(True, description=SWITCH)
     discovery_prefix: Topic = Field("homeassistant", description=TOPIC)

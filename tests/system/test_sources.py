@@ -125,9 +125,9 @@ def test_a_stream_that_cannot_be_opened_is_refused_without_its_password(plug_in)
     for host, cause in [(camera.host, "401"), (f"127.0.0.1:{free_port()}", "refused")]:
         message = refusal("live", f"http://me:hunter2@{host}/video", "--port", 0, "--no-open")
         assert cause in message and "hunter2" not in message
-    # Unescaped, the # ends the address early, at a port of ours where nothing listens.
+    # Unescaped, the / ends the address early, at a port of ours where nothing listens.
     message = refusal(
-        "live", f"http://127.0.0.1:{free_port()}#hunter2@cam", "--port=0", "--no-open"
+        "live", f"http://127.0.0.1:{free_port()}/hunter2@cam", "--port=0", "--no-open"
     )
     assert "%23" in message and "hunter2" not in message
 

@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+import ssl
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -119,13 +120,19 @@ class _Link:
         self._client.will_set(will_topic, "offline", qos=1, retain=True)
         self._client.username_pw_set(settings.username, settings.password)
         if settings.tls:
-            self._client.tls_set()
+            self._client.tls_set_context(settings.tls)
         self._client.on_connect = lambda _c, _u, _flags, reason, _p: self._on_connect(reason)
         self._client.on_disconnect = lambda *_: self._on_disconnect()
 
     def connect(self) -> None:
         port = self._settings.port or (8883 if self._settings.tls else 1883)
-        self._client.connect(self._settings.host, port, KEEPALIVE_S)
+        try:
+            self._client.connect(self._settings.host, port, KEEPALIVE_S)
+        except ssl.SSLCertVerificationError as error:
+            cause = error.verify_message.rstrip(".")
+            raise ConnectionError(
+                f"its certificate is not trusted ({cause}); check mqtt.host and mqtt.ca_file"
+            ) from None
         self._client.loop_start()
         self._answered.wait()  # paho gives up after the keep-alive time
         self._check()

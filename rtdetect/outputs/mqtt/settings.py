@@ -1,6 +1,7 @@
-"""Which broker, and what it is told. docs/config.md describes the fields."""
+"""Which broker, and what it is told. docs/service.md describes the fields."""
 
 from dataclasses import dataclass, field
+from ssl import SSLContext
 
 
 @dataclass(frozen=True, slots=True)
@@ -9,7 +10,7 @@ class MqttSettings:
     port: int | None
     username: str | None
     password: str | None = field(repr=False)
-    tls: bool
+    tls: SSLContext | None
     topic: str
     home_assistant: bool
     discovery_prefix: str

@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from rtdetect.outputs.metrics import Metrics
 from rtdetect.outputs.page.tabs import Tab
+from rtdetect.outputs.page.uploads import MAX_UPLOAD_BYTES, REFUSAL, turn_s
 from rtdetect.stream.jobs import Bound
 from rtdetect.stream.protocol import Tune, pack_request
 from rtdetect.stream.sockets import Socket, connect, open_socket
@@ -20,7 +21,6 @@ STATIC = Path(__file__).with_name("static")
 HISTORY_MESSAGES = 2000
 HEARTBEAT_S = 15.0
 MAX_REQUEST_BYTES = 1 << 16
-MAX_UPLOAD_BYTES = 1 << 21
 LAST_WORDS_S = 0.1
 
 
@@ -127,12 +127,17 @@ class Routes:
         self._sockets.add(socket)
         try:
             async for message in socket:
-                if message.type is WSMsgType.BINARY:
-                    with contextlib.suppress(zmq.Again):
-                        self._uploads.send(message.data, zmq.NOBLOCK)
+                wait_s = turn_s(message.data) if message.type is WSMsgType.BINARY else None
+                if wait_s is None:
+                    break
+                with contextlib.suppress(zmq.Again):
+                    self._uploads.send(message.data, zmq.NOBLOCK)
+                await asyncio.sleep(wait_s)
         finally:
             self._uploading = False
             self._sockets.remove(socket)
+        # Unless the tab has left already. Last, so that the next one need not wait for the goodbye.
+        await socket.close(code=WSCloseCode.UNSUPPORTED_DATA, message=REFUSAL.encode())
         return socket
 
     async def _events(self, request: web.Request) -> web.StreamResponse:

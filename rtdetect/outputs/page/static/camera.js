@@ -3,6 +3,8 @@
 import { socketUrl } from "./dom.js";
 
 const RETRY_MS = 2000;
+const MAX_SIDE = 1920; // the server refuses more
+const VIDEO = { width: { ideal: 640, max: MAX_SIDE }, height: { ideal: 480, max: MAX_SIDE }, frameRate: 30 };
 const TROUBLES = {
   NotAllowedError: ["The camera is blocked", "Allow it in the address bar, then reload."],
   NotFoundError: ["No camera found", "Plug one in, and it will be picked up."],
@@ -43,7 +45,7 @@ export class BrowserCamera {
 
   async stream() {
     this.trouble ??= ["Waiting for your camera", "Allow it when the browser asks."];
-    const media = await navigator.mediaDevices.getUserMedia({ video: { width: 640, height: 480, frameRate: 30 } });
+    const media = await navigator.mediaDevices.getUserMedia({ video: VIDEO });
     // A hidden tab's timers and encoder slow to a crawl, and a worker's do not.
     const uploader = new Worker(new URL("uploader.js", import.meta.url));
     try {
