@@ -4,7 +4,7 @@ RUN python -m venv /opt/rtdetect && /opt/rtdetect/bin/pip install --no-cache-dir
 
 FROM python:3.11-slim
 COPY --from=build /opt/rtdetect /opt/rtdetect
-ENV PATH=/opt/rtdetect/bin:$PATH NUMBA_CACHE_DIR=/var/cache/rtdetect
+ENV PATH=/opt/rtdetect/bin:$PATH NUMBA_CACHE_DIR=/var/cache/rtdetect RTDETECT_KEYS=/data/keys
 RUN useradd --uid 10001 --groups video rtdetect \
     && install -d -o rtdetect /var/cache/rtdetect /data
 USER 10001

@@ -10,6 +10,7 @@ import typer
 
 from rtdetect.cli import classifying, evaluating, parts, playing, service, subscribing, training
 from rtdetect.cli.keys import keys
+from rtdetect.cli.usage import DiscreetCommand
 from rtdetect.errors import InputError
 from rtdetect.stream.child import BAD_INPUT_STATUS, QUIET_LIBRARIES, log_to_stderr
 from rtdetect.stream.pipeline import ProcessFailed
@@ -30,7 +31,7 @@ for command in (
     classifying.classify,
     evaluating.evaluate,
 ):
-    app.command()(command)
+    app.command(cls=DiscreetCommand)(command)
 app.command("models")(parts.list_models)
 
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 import aiohttp
 import pytest
-from harness import PATIENCE_S, free_port, is_listening, program, refusal
+from harness import PATIENCE_S, free_port, is_listening, program, refusal, run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_service import get
@@ -54,6 +54,11 @@ def test_a_mistyped_url_is_refused_without_its_password(typed):
     with pytest.raises(InputError, match="begins with rtsp://") as refused:
         check_exists(parse_source(typed))
     assert MARK not in str(refused.value)
+
+
+def test_a_password_that_the_shell_split_is_not_repeated():
+    errors = run("live", "rtsp://127.0.0.1:1", f"{MARK}@cam", status=2).stderr
+    assert "Too many arguments" in errors and MARK not in errors
 
 
 @pytest.fixture
