@@ -18,6 +18,8 @@ from rtdetect.cli import (
     subscribing,
     training,
 )
+from rtdetect.cli.keys import keys
+from rtdetect.cli.usage import DiscreetCommand
 from rtdetect.errors import InputError
 from rtdetect.stream.child import BAD_INPUT_STATUS, QUIET_LIBRARIES, log_to_stderr
 from rtdetect.stream.pipeline import ProcessFailed
@@ -33,11 +35,12 @@ for command in (
     parts.capture,
     parts.worker,
     recording.record,
+    keys,
     training.train,
     classifying.classify,
     evaluating.evaluate,
 ):
-    app.command()(command)
+    app.command(cls=DiscreetCommand)(command)
 app.command("models")(parts.list_models)
 
 
