@@ -53,15 +53,14 @@ def parse_source(given: str | int | os.PathLike[str]) -> Source:
 
 
 def file_source(path: Path) -> Source:
+    name = path.resolve().name if path.is_dir() else path.stem
     # A file's name need not be valid Unicode, but a source's name travels in messages.
-    return Source(path.stem.encode(errors="replace").decode() or "file", "file", str(path))
+    return Source(name.encode(errors="replace").decode() or "file", "file", str(path))
 
 
 def check_exists(source: Source) -> None:
     if source.kind != "file":
         return
-    if Path(source.location).is_dir():
-        raise InputError(f"{source.location} is a folder. Name the video files in it.")
     if not Path(source.location).exists():
         shown = re.sub(r":[^/\\].*@", ":***@", source.location)  # a URL without its scheme
         raise InputError(

@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import av
@@ -12,7 +13,9 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import Interpolation, VideoReformatter
 
+from rtdetect.capture import images
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Picture
+from rtdetect.capture.truncation import is_cut_off
 from rtdetect.errors import InputError
 from rtdetect.sources import public_url
 from rtdetect.zones import Size
@@ -24,6 +27,9 @@ REORDER_FRAMES = 3
 UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
 # FFmpeg offers to draw text files as video.
 TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
+MAX_FRAME_SIDE_PX = 8192
+# Keeps a decoder from even allocating an enormous picture.
+DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE_PX**2)}
 
 Reformatters = defaultdict[tuple[Size, str], VideoReformatter]
 
@@ -39,6 +45,7 @@ class _DecodedFrame(Frame):
         self._reformatters = reformatters
         self._quarter_turns = round(frame.rotation / 90) % 4
         super().__init__(self._turned((round(frame.width * aspect), frame.height)), 0.0)
+        _require_size(self.size, "A picture")
 
     def colour(self, size: Size) -> Picture:
         return self._converted(size, "bgr24")
@@ -82,15 +89,31 @@ class _Clock:
         return self._last_s
 
 
+def _require_size(size: Size, what: str) -> None:
+    if not 0 < min(size) <= max(size) <= MAX_FRAME_SIDE_PX:
+        raise InputError(
+            f"{what} is {size[0]}x{size[1]}, and the limit is {MAX_FRAME_SIDE_PX} pixels a side. "
+            "Scale it down; 640x480 is plenty."
+        )
+
+
 def open_file(path: str) -> Video:
+    """Open a video file, or a folder of numbered images."""
+    if Path(path).is_dir():
+        paths, step_s = images.numbered_images(Path(path)), images.step_s(Path(path))
+        return Video(_image_frames(paths, step_s), len(paths) * step_s)
     try:
         # The prefix keeps a colon in the name from being read as a protocol.
         container = av.open(f"file:{path}", metadata_errors="replace")
     except av.FFmpegError as error:
         raise InputError(
-            f"Cannot read {path} as a video ({error.strerror}). Check that it plays elsewhere."
+            f"Cannot read {path} as a video ({error.strerror}). Check that it is complete, and "
+            "plays elsewhere."
         ) from None
     _require_video(container, path)
+    stream = container.streams.best("video")
+    if isinstance(stream, av.VideoStream) and stream.width:
+        _require_size((stream.width, stream.height), path)
     duration_s = container.duration / av.time_base if container.duration else None
     return Video(_file_frames(container, path), duration_s)
 
@@ -134,15 +157,19 @@ class _Decoder:
         stream = container.streams.best("video")
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.thread_count = 1
+        stream.codec_context.options = dict(DECODER_OPTIONS)
         self._container, self._stream = container, stream
         self.clock = _Clock(1 / float(stream.guessed_rate or 1 / NOMINAL_STEP_S))
         self.damaged = False
+        self.ends_mid_packet = False
 
     def __iter__(self) -> Iterator[tuple[Frame, float | None]]:
         aspect = float(self._stream.sample_aspect_ratio or 1)
         reformatters: Reformatters = defaultdict(VideoReformatter)
         for packet in self._container.demux(self._stream):
             try:
+                if packet.size:
+                    self.ends_mid_packet = packet.is_corrupt
                 frames = self._stream.decode(packet)
             except av.InvalidDataError:
                 self.damaged = True
@@ -163,13 +190,52 @@ def _file_frames(container: InputContainer, path: str) -> Generator[Frame, None,
                 yield frame
         except av.FFmpegError:
             damaged_s = last_s
+        cut_off = decoder.ends_mid_packet or _ends_early(container, Path(path))
     if last_s is None:
         raise InputError(f"{path} holds no pictures that can be decoded. Check that it plays.")
+    if cut_off:
+        raise InputError(
+            f"{path} is cut off at {last_s:.1f} s. All before that was used; "
+            "copy the file again for the rest."
+        )
     if damaged_s is not None:
         raise InputError(
             f"{path} is damaged near {damaged_s:.1f} s. All that could be decoded was used; "
             "copy the file again for the rest."
         )
+
+
+def _ends_early(container: InputContainer, path: Path) -> bool:
+    last_entries = (each.index_entries[-1] for each in container.streams if each.index_entries)
+    indexed_bytes = max((entry.pos + entry.size for entry in last_entries), default=0)
+    return 0 < container.size < indexed_bytes or is_cut_off(path, container.format.name)
+
+
+def _image_frames(paths: list[Path], step_s: float) -> Generator[Frame, None, None]:
+    reformatters: Reformatters = defaultdict(VideoReformatter)
+    unread = []
+    for number, path in enumerate(paths):
+        if (picture := _read_image(path)) is None:
+            unread.append(number)
+            continue
+        frame = _DecodedFrame(picture, 1.0, reformatters)
+        frame.time_s = number * step_s
+        yield frame
+    if unread:
+        raise InputError(
+            f"Cannot read {paths[unread[0]]}, at {unread[0] * step_s:.1f} s. "
+            f"{len(paths) - len(unread)} of {len(paths)} images were used; copy the rest again."
+        )
+
+
+def _read_image(path: Path) -> av.VideoFrame | None:
+    decoder = av.CodecContext.create(images.DECODERS[path.suffix.lower()], "r")
+    assert isinstance(decoder, av.VideoCodecContext)
+    decoder.thread_count, decoder.options = 1, dict(DECODER_OPTIONS)
+    try:
+        return next(iter(decoder.decode(av.Packet(path.read_bytes()))), None)
+    except (OSError, av.FFmpegError):
+        return None
 
 
 def _sorted_stamps(

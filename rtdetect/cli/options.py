@@ -89,9 +89,19 @@ def check_output(path: Path, inputs: Iterable[Source] = ()) -> None:
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
-    files = (source.location for source in inputs if source.kind == "file")
-    if path.exists() and any(map(path.samefile, files)):
-        raise InputError(f"{path} is also an input. Choose another name for the output.")
+    files = [Path(source.location) for source in inputs if source.kind == "file"]
+    # A video is written as NAME.part first.
+    for written in filter(Path.exists, (path, path.with_name(f"{path.name}.part"))):
+        if any(_is_read_from(written, file) for file in files):
+            raise InputError(f"{written} is also an input. Choose another name for the output.")
+
+
+def _is_read_from(path: Path, given: Path) -> bool:
+    if not given.is_dir():
+        return path.samefile(given)
+    from rtdetect.capture.images import is_numbered_image
+
+    return path.resolve().parent.samefile(given) and is_numbered_image(path.resolve())
 
 
 def checked_source(given: str, name: str | None = None) -> Source:

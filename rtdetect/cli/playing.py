@@ -59,7 +59,7 @@ def demo(
 
 
 def replay(
-    files: Annotated[list[str], Argument(metavar="FILE...", help="Videos, played in turn.")],
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Videos or folders of images.")],
     fast: options.Fast = False,
     loop: options.Loop = False,
     silhouettes: options.Silhouettes = False,

@@ -4,12 +4,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec import convert
 from numpy.typing import NDArray
 
 from rtdetect.activities import SIDES, Side
 from rtdetect.archive import read_archive, write_archive
 from rtdetect.errors import InputError
 from rtdetect.features.settings import FeatureSettings
+from rtdetect.recognition.limits import check_limits
 
 FORMAT_VERSION = 1
 DEFAULT_THRESHOLD = 0.7
@@ -106,10 +108,12 @@ def load_models(path: Path | None = None) -> ModelSet:
                 f"{path} is a version {header['version']} model file, and this rtdetect reads "
                 f"version {FORMAT_VERSION}. Upgrade rtdetect."
             )
-        return ModelSet(
-            features=FeatureSettings(**header["features"]),
-            hmms=tuple(Hmm(**hmm) for hmm in header["hmms"]),
-            emission=header["emission"],
-            lookahead=header["lookahead"],
+        models = ModelSet(
+            features=convert(header["features"], FeatureSettings),
+            hmms=convert(header["hmms"], tuple[Hmm, ...]),
+            emission=convert(header["emission"], str),
+            lookahead=convert(header["lookahead"], int),
             weights={name: np.ascontiguousarray(w, np.float32) for name, w in arrays.items()},
         )
+        check_limits(models)
+        return models

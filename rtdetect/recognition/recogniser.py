@@ -111,6 +111,11 @@ class Recogniser:
         odds = [factor * hmm.threshold / (1 - hmm.threshold) for hmm in self._models.hmms]
         self._thresholds[:] = [needed / (1 + needed) for needed in odds]
 
+    @property
+    def tracks(self) -> int:
+        """How many people it holds a state for, those just lost included."""
+        return len(self._people)
+
     def update(self, frame: SilhouetteFrame) -> list[Detection]:
         """Advance by one frame and return the detections that it settles."""
         self._time_s = frame.time_s

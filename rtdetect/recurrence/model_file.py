@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from rtdetect.archive import read_archive, write_archive
 from rtdetect.errors import InputError
 from rtdetect.recurrence.context import Context
@@ -37,8 +35,6 @@ def load_model(path: Path) -> RecurrenceModel:
                 f"{path} is a version {header['version']} recurrence model, and this rtdetect "
                 f"reads version {FORMAT_VERSION}. Train it again, or upgrade rtdetect."
             )
-        if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise ValueError("it holds values that are not numbers")
         combination = parse_combination(header["combination"])
         recipe = Recipe(
             combination,

@@ -1,6 +1,7 @@
 """Every message on the wire, and its limits. docs/protocol.md is the reference."""
 
-from typing import Annotated, Literal, TypeVar
+from functools import cache
+from typing import Annotated, Literal, TypeVar, cast
 
 import msgspec
 from msgspec import Meta, Struct
@@ -11,7 +12,10 @@ from rtdetect.sources import MAX_NAME_LENGTH
 VERSION = b"v1"
 EVENTS_ADDRESS = "tcp://127.0.0.1:5571"
 SILHOUETTES_ADDRESS = "tcp://127.0.0.1:5570"
-MAX_MESSAGE_BYTES = 1 << 20
+MAX_MESSAGE_BYTES = 1 << 20  # ZeroMQ hangs up on a larger one, unread
+MAX_REQUEST_BYTES = 1 << 18  # the fullest tick takes 15 KB
+MAX_ZONES = 256
+MAX_DETAIL_LENGTH = 20_000
 
 EVENT_TOPIC = VERSION + b"/event/"
 STATUS_TOPIC = VERSION + b"/status/"
@@ -33,7 +37,7 @@ class Status(Struct, frozen=True, kw_only=True):
 
     source: Name
     state: State
-    detail: str = ""  # why it is offline
+    detail: Annotated[str, Meta(max_length=MAX_DETAIL_LENGTH)] = ""  # why it is offline
     live: bool
     time: Seconds = 0.0
     duration: Seconds | None = None
@@ -60,7 +64,7 @@ class Report(Struct, tag="report"):
     session: Name
     status: Status
     activities: tuple[str, ...] | None
-    zones: dict[str, tuple[tuple[Share, Share], ...]]
+    zones: Annotated[dict[Name, tuple[tuple[Share, Share], ...]], Meta(max_length=MAX_ZONES)]
 
 
 class PackedPerson(Struct):
@@ -124,12 +128,15 @@ class Backlog(Struct, frozen=True):
 
 T = TypeVar("T")
 encode = msgspec.msgpack.Encoder().encode
-_requests = msgspec.msgpack.Decoder(Request)
+_decoder = cache(msgspec.msgpack.Decoder)
 
 
 def decode(body: bytes, kind: type[T]) -> T:
     """Raises ValueError for anything but a well-formed message of this kind."""
-    return msgspec.msgpack.decode(body, type=kind)
+    try:
+        return cast(T, _decoder(kind).decode(body))
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(str(error)[:MAX_NAME_LENGTH]) from None  # it may quote the message
 
 
 def pack_request(request: Request) -> list[bytes]:
@@ -140,10 +147,9 @@ def unpack_request(parts: list[bytes]) -> Request:
     """Raises ValueError for anything but a well-formed request."""
     if len(parts) != 2 or parts[0] != VERSION:
         raise ValueError(f"not a message of protocol {VERSION.decode()}")
-    try:
-        return _requests.decode(parts[1])
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
+    if len(parts[1]) > MAX_REQUEST_BYTES:
+        raise ValueError(f"{len(parts[1])} bytes are over the limit of {MAX_REQUEST_BYTES}")
+    return decode(parts[1], cast(type[Request], Request))
 
 
 def event_topic(event: Event, journal: str) -> bytes:

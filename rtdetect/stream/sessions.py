@@ -17,6 +17,7 @@ from rtdetect.stream.protocol import Flush, Ping, Report, Status, Tick, Tune, un
 from rtdetect.stream.publisher import Publisher
 
 MAX_SESSIONS = 1000
+MAX_TRACKS = 64  # of one source; only a clock that stands still lets so many pile up
 STALE_S = 0.5
 # A capture this silent is taken for dead. A file's may be waiting out a pause in the recording.
 LIVE_SILENCE_S = 4.0
@@ -44,8 +45,11 @@ class _Session:
         self._delay_s = 0.0
 
     def advance(self, tick: Tick) -> None:
+        if self.recogniser.tracks > MAX_TRACKS:
+            self.flush()
+            raise ValueError(f"a source has at most {MAX_TRACKS} tracks at a time")
         frame, last = unpack(tick), self._last
-        if last and (tick.seq <= last.seq or tick.time < last.time - 1):
+        if last and (tick.seq <= last.seq or tick.time < last.time):
             raise ValueError("a tick is out of order")
         self._dropped += tick.seq - last.seq - 1 if last else 0
         self._last = tick
@@ -123,6 +127,8 @@ class Sessions:
     def close(self) -> None:
         for key in list(self._sessions):
             self._abandon(key, "The worker has stopped.")
+        if self._refused:
+            log.warning("Skipped %d messages in all.", self._refused)
         if self._feed:
             self._feed.close()
 
