@@ -14,6 +14,8 @@ EVENTS_ADDRESS = "tcp://127.0.0.1:5571"
 SILHOUETTES_ADDRESS = "tcp://127.0.0.1:5570"
 MAX_MESSAGE_BYTES = 1 << 20  # ZeroMQ hangs up on a larger one, unread
 MAX_REQUEST_BYTES = 1 << 18  # the fullest tick takes 15 KB
+MAX_SECONDS = 1e10
+MAX_COUNT = 2**53
 MAX_ZONES = 256
 MAX_DETAIL_LENGTH = 20_000
 
@@ -24,9 +26,9 @@ SINCE_TOPIC = VERSION + b"/since/"
 
 # Bounds also keep out NaN, which fails every comparison.
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)]
-Seconds = Annotated[float, Meta(ge=0, le=1e10)]
+Seconds = Annotated[float, Meta(ge=0, le=MAX_SECONDS)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-Count = Annotated[int, Meta(ge=0, le=2**53)]
+Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Pixels = Annotated[int, Meta(ge=-(2**16), le=2**16)]
 Length = Annotated[int, Meta(ge=1, le=2**16)]
 State = Literal["starting", "learning", "online", "relearning", "offline", "ended"]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from rtdetect.events import EventMaker
 from rtdetect.recognition.model_file import load_models
 from rtdetect.recognition.recogniser import Recogniser, warm_up
+from rtdetect.stream import protocol
 from rtdetect.stream.feed import Feed
 from rtdetect.stream.jobs import WorkerJob
 from rtdetect.stream.packing import unpack
@@ -72,8 +73,8 @@ class _Session:
         self._publisher.publish_status(
             replace(
                 status,
-                dropped=status.dropped + self._dropped,
-                delay_ms=round(self._delay_s * 1000, 1),
+                dropped=min(status.dropped + self._dropped, protocol.MAX_COUNT),
+                delay_ms=min(round(self._delay_s * 1000, 1), protocol.MAX_SECONDS),
                 sensitivity=self.recogniser.sensitivity,
             )
         )

@@ -7,6 +7,7 @@ Other arguments go to libFuzzer. Keep what it finds in test_bad_messages.py or t
 """
 
 import json
+import logging
 import os
 import sys
 import tempfile
@@ -75,6 +76,7 @@ def models(readers, folder):
 
 def main():
     program, target, *options = sys.argv
+    logging.disable()
     with tempfile.TemporaryDirectory() as name:
         # Bounds are checked only in kernels that are compiled afresh.
         os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=name)

@@ -55,6 +55,13 @@ def test_a_bad_message_is_counted_and_changes_nothing(kicks, caplog, name):
     assert "Skipped 1 messages in all" in caplog.text
 
 
+def test_the_largest_values_still_give_a_status_that_subscribers_accept(kicks):
+    worker = Worker(kicks)
+    largest = tick(2, age=protocol.MAX_SECONDS) | {"seq": protocol.MAX_COUNT}
+    worker.send(REPORT, tick(1), largest, REPORT | {"status": STATUS | {"dropped": 9}})
+    assert [status.dropped for status in worker.statuses] == [0, protocol.MAX_COUNT]
+
+
 def test_sources_beyond_the_limit_wait_for_a_free_place(kicks, caplog):
     worker = Worker(kicks)
     worker.send(*(REPORT | {"session": str(n)} for n in range(MAX_SESSIONS)), REPORT)

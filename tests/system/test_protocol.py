@@ -105,3 +105,18 @@ def test_lost_ticks_are_counted_and_only_live_ones_go_stale(peer, live, dropped)
 def test_a_capture_that_falls_silent_is_reported_offline(peer):
     peer.send(REPORT)
     assert [peer.status().state for _ in range(2)] == ["online", "offline"]
+
+
+def test_an_oversized_message_is_counted_or_hung_up_on_and_the_next_is_served(peer):
+    ping = {"type": "ping", "number": 1}
+    peer.send(ping | {"padding": bytes(protocol.MAX_REQUEST_BYTES)}, ping)
+    assert msgpack.unpackb(peer.socket.recv_multipart()[1]) == ping
+    assert "over the limit" in peer.process.errors
+
+    with peer.socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as hang_ups:
+        peer.send(ping | {"padding": bytes(protocol.MAX_MESSAGE_BYTES)})
+        peer.process.wait_for(lambda: hang_ups.poll(100))
+        peer.socket.disable_monitor()
+    # What was on its way when the line dropped is lost.
+    peer.process.wait_for(lambda: peer.send(ping) or peer.socket.poll(100))
+    assert msgpack.unpackb(peer.socket.recv_multipart()[1]) == ping
