@@ -208,7 +208,7 @@ def _file_frames(container: InputContainer, path: str) -> Generator[Frame, None,
 def _ends_early(container: InputContainer, path: Path) -> bool:
     last_entries = (each.index_entries[-1] for each in container.streams if each.index_entries)
     indexed_bytes = max((entry.pos + entry.size for entry in last_entries), default=0)
-    return 0 < container.size < indexed_bytes or is_cut_off(path, container.format.name)
+    return 0 < (container.size or 0) < indexed_bytes or is_cut_off(path, container.format.name)
 
 
 def _image_frames(paths: list[Path], step_s: float) -> Generator[Frame, None, None]:

@@ -1,7 +1,8 @@
 """Every message on the wire, and its limits. docs/protocol.md is the reference."""
 
+from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import msgspec
 from msgspec import Meta, Struct
@@ -130,7 +131,7 @@ class Backlog(Struct, frozen=True):
 
 T = TypeVar("T")
 encode = msgspec.msgpack.Encoder().encode
-_decoder = cache(msgspec.msgpack.Decoder)
+_decoder: Callable[[Any], msgspec.msgpack.Decoder[Any]] = cache(msgspec.msgpack.Decoder)
 
 
 def decode(body: bytes, kind: type[T]) -> T:
