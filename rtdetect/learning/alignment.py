@@ -16,12 +16,13 @@ from rtdetect.learning import em
 from rtdetect.learning.examples import Example, View
 from rtdetect.recognition.emissions import Vector
 from rtdetect.recognition.evidence import LONGEST_FRAMES
-from rtdetect.recognition.model_file import Hmm
+from rtdetect.recognition.model_file import SHORTEST_FRAMES, Hmm
 from rtdetect.silhouette import MODEL_RATE_HZ
 
 BOTH_WAYS_SHARE = 0.2  # of the examples: if this many are mirror images, either way is the activity
 SYMMETRIC_BELOW = 0.09  # a clap has about 0.02, a swipe 0.11 and a one-handed wave 0.37
 FEWEST_FRAMES = 2
+QUICKEST_SHARE = 0.6  # of the time that the quicker examples take
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,15 @@ def movements_by_activity(examples: list[Example]) -> dict[str, list[Movement]]:
     for example in examples:
         for label in example.labels:
             movement = Movement(example, label)
-            if label.required and movement.frames.stop - movement.frames.start >= FEWEST_FRAMES:
-                found[label.activity].append(movement)
+            if not label.required:
+                continue
+            if movement.frames.stop - movement.frames.start < FEWEST_FRAMES:
+                raise InputError(
+                    f"{example.clip.name}: nobody is seen for long enough during "
+                    f"`{label.activity}`, from {label.start_s:g} to {label.end_s:g} s. "
+                    "Check the times, or drop that label."
+                )
+            found[label.activity].append(movement)
     if not found:
         raise InputError("The clips hold no labelled movement in which someone is seen. Add some.")
     return dict(sorted(found.items()))
@@ -96,17 +104,42 @@ def learn(
             "Put one example in each clip, or teach its parts."
         )
 
+    # Without this, any part of a long movement would pass for the whole.
+    quickest = np.percentile([len(plain) for plain, _ in views], 10)
+    shortest = (
+        SHORTEST_FRAMES if fit.cyclic else max(SHORTEST_FRAMES, int(QUICKEST_SHARE * quickest))
+    )
+
+    half = states // 2
+    ahead = np.minimum(fit.mirrored_histograms, np.roll(fit.histograms, half, axis=1)).sum()
+    level = np.minimum(fit.mirrored_histograms, fit.histograms).sum()
+    rocks = fit.cyclic and not twins and fit.asymmetry < SYMMETRIC_BELOW and ahead > level
+    shift = half if rocks else 0
+
     def hmm(side: Side | None) -> Hmm:
         chain = fit.chain
         numbers = (chain.initial.tolist(), chain.transitions.tolist(), chain.final.tolist())
-        return Hmm(activity, side, fit.cyclic, *numbers, one_way=bool(one_way))
+        return Hmm(
+            activity,
+            side,
+            fit.cyclic,
+            *numbers,
+            shortest=shortest,
+            mirror_shift=shift,
+            one_way=bool(one_way),
+        )
 
     directions = np.stack(
         [fit.histograms, fit.mirrored_histograms], axis=2
     )  # (bin, state, direction)
-    paths = [weights.argmax(axis=1) for weights in fit.occupancy]
+    paths = [
+        (weights.argmax(axis=1) + shift * flip) % states
+        for weights, flip in zip(fit.occupancy, fit.flipped, strict=True)
+    ]
     if not twins:
-        histograms = [directions[:, state, : 1 if one_way else 2] for state in range(states)]
+        histograms = [
+            directions[:, state, : 1 if one_way or rocks else 2] for state in range(states)
+        ]
         return Taught(
             (hmm(None),),
             histograms,

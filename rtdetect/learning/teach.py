@@ -19,12 +19,13 @@ from rtdetect.learning.examples import (
     prepare,
     silhouettes,
 )
+from rtdetect.learning.extension import extended, without_activities
 from rtdetect.learning.lesson import Lesson
 from rtdetect.learning.paper import fit_paper_models
 from rtdetect.learning.ranking import ranked, state_probabilities
 from rtdetect.learning.thresholds import with_thresholds
 from rtdetect.learning.tuning import tune
-from rtdetect.recognition.emissions import extended, networks_of
+from rtdetect.recognition.emissions import networks_of
 from rtdetect.recognition.model_file import ModelSet, load_models
 from rtdetect.training.dataset import concatenate, describe, render
 from rtdetect.training.network import Schedule
@@ -32,14 +33,20 @@ from rtdetect.training.network import Schedule
 __all__ = ["Lesson", "leave_one_person_out", "rank", "teach"]
 
 MOST_ACTIVITIES = 100
-REHEARSAL_ROUNDS, EPISODES_PER_ROUND = 8, 40
-TEACHING = Schedule(steps=450, batch_frames=1024, learning_rate=4e-4)
+REHEARSAL_ROUNDS, EPISODES_PER_ROUND = 16, 40
+TEACHING = Schedule(steps=650, batch_frames=1024, learning_rate=4e-4)
 # Telling clips apart needs no rehearsal, and so fewer steps.
 CLASSIFYING = Schedule(steps=200, batch_frames=512, learning_rate=1e-3)
 
 
 def _quiet(_doing: str, _done: float) -> None:
     pass
+
+
+def _rehearsed(models: ModelSet) -> set[str]:
+    """Those of the models' activities that rendered motion can keep fresh."""
+    first = tuple((hmm.activity, hmm.side) for hmm in models.hmms[: len(HANDED_MODELS)])
+    return set(ACTIVITIES) if first == HANDED_MODELS else set()
 
 
 def _check(clips: Sequence[Clip], lesson: Lesson, base: ModelSet) -> set[str]:
@@ -64,7 +71,7 @@ def _check(clips: Sequence[Clip], lesson: Lesson, base: ModelSet) -> set[str]:
             f"`{unknown[0]}` is not among the activities to adapt ({', '.join(sorted(known))}). "
             "Rename it, or add it instead."
         )
-    if lesson.base != "none" and (unrehearsed := sorted(known - set(ACTIVITIES) - activities)):
+    if lesson.base != "none" and (unrehearsed := sorted(known - _rehearsed(base) - activities)):
         raise InputError(
             f"The models would forget `{unrehearsed[0]}`, which they were taught before. "
             "Give its clips again, beside the new ones."
@@ -99,18 +106,16 @@ def teach(
     for done in range(REHEARSAL_ROUNDS + 1):
         progress("Rendering other movements", done / (REHEARSAL_ROUNDS + 1))
         rounds.append(render(rng, {}, base.features, episodes=EPISODES_PER_ROUND))
-    if (
-        base.emission == "extended"
-    ):  # its added activities are among the clips, and are learned anew
+    if base.emission == "extended":  # what it added is among the clips, and is learned anew
         base = networks_of(base)[0]
-    first_models = tuple((hmm.activity, hmm.side) for hmm in base.hmms[: len(HANDED_MODELS)])
-    keep = lesson.base != "none" and first_models == HANDED_MODELS
+    keep = lesson.base != "none" and bool(_rehearsed(base))
+    rehearsal = concatenate(rounds[1:])
     taught = tune(
         examples,
         base,
         keep=keep,
         mirror=lesson.mirror,
-        rehearsal=concatenate(rounds[1:]),
+        rehearsal=rehearsal if keep else without_activities(rehearsal, examples),
         schedule=TEACHING,
         rng=rng,
         progress=partial(progress, "Fitting"),
@@ -118,8 +123,8 @@ def teach(
     progress("Setting thresholds", 0)
     new = activities - set(ACTIVITIES if keep else ())
     if keep and activities.isdisjoint(hmm.activity for hmm in base.hmms):
-        taught = extended(base, taught)
-    return with_thresholds(taught, new, examples, rounds[0])
+        taught = extended(base, taught, examples)
+    return with_thresholds(taught, new, examples, rounds[0] if keep else None)
 
 
 def rank(models: ModelSet, clip: Clip) -> list[tuple[str, float]]:
