@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from rtdetect.events import EventMaker
 from rtdetect.recognition.model_file import load_models
 from rtdetect.recognition.recogniser import Recogniser, warm_up
+from rtdetect.stream import protocol
 from rtdetect.stream.feed import Feed
 from rtdetect.stream.jobs import WorkerJob
 from rtdetect.stream.packing import unpack
@@ -17,6 +18,7 @@ from rtdetect.stream.protocol import Flush, Ping, Report, Status, Tick, Tune, un
 from rtdetect.stream.publisher import Publisher
 
 MAX_SESSIONS = 1000
+MAX_TRACKS = 64  # of one source; only a clock that stands still lets so many pile up
 STALE_S = 0.5
 # A capture this silent is taken for dead. A file's may be waiting out a pause in the recording.
 LIVE_SILENCE_S = 4.0
@@ -44,8 +46,11 @@ class _Session:
         self._delay_s = 0.0
 
     def advance(self, tick: Tick) -> None:
+        if self.recogniser.tracks > MAX_TRACKS:
+            self.flush()
+            raise ValueError(f"a source has at most {MAX_TRACKS} tracks at a time")
         frame, last = unpack(tick), self._last
-        if last and (tick.seq <= last.seq or tick.time < last.time - 1):
+        if last and (tick.seq <= last.seq or tick.time < last.time):
             raise ValueError("a tick is out of order")
         self._dropped += tick.seq - last.seq - 1 if last else 0
         self._last = tick
@@ -68,8 +73,8 @@ class _Session:
         self._publisher.publish_status(
             replace(
                 status,
-                dropped=status.dropped + self._dropped,
-                delay_ms=round(self._delay_s * 1000, 1),
+                dropped=min(status.dropped + self._dropped, protocol.MAX_COUNT),
+                delay_ms=min(round(self._delay_s * 1000, 1), protocol.MAX_SECONDS),
                 sensitivity=self.recogniser.sensitivity,
             )
         )
@@ -123,6 +128,8 @@ class Sessions:
     def close(self) -> None:
         for key in list(self._sessions):
             self._abandon(key, "The worker has stopped.")
+        if self._refused:
+            log.warning("Skipped %d messages in all.", self._refused)
         if self._feed:
             self._feed.close()
 
