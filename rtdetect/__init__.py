@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from rtdetect import kernel_cache
+
 if TYPE_CHECKING:
     from rtdetect.api import detect
     from rtdetect.errors import InputError
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     from rtdetect.stream.subscriber import subscribe
 
 __all__ = ["Detector", "Event", "InputError", "detect", "subscribe"]
+
+kernel_cache.ensure_writable()  # before any module with a kernel is imported
 
 # Loaded on first use, so that a subscriber pays for neither numba nor OpenCV.
 _HOMES = {

@@ -2,9 +2,9 @@
 
 import heapq
 import re
-import time
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 import av
@@ -12,6 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import Interpolation, VideoReformatter
 
+from rtdetect.capture.backlog import Backlog
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Picture
 from rtdetect.errors import InputError
 from rtdetect.sources import public_url
@@ -135,13 +136,14 @@ class _Decoder:
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.thread_count = 1
         self._container, self._stream = container, stream
+        self.packets = container.demux(stream)
         self.clock = _Clock(1 / float(stream.guessed_rate or 1 / NOMINAL_STEP_S))
         self.damaged = False
 
     def __iter__(self) -> Iterator[tuple[Frame, float | None]]:
         aspect = float(self._stream.sample_aspect_ratio or 1)
         reformatters: Reformatters = defaultdict(VideoReformatter)
-        for packet in self._container.demux(self._stream):
+        for packet in self.packets:
             try:
                 frames = self._stream.decode(packet)
             except av.InvalidDataError:
@@ -195,10 +197,12 @@ def _sorted_stamps(
 def _stream_frames(container: InputContainer, shown: str) -> Generator[Frame, None, None]:
     decoder = _Decoder(container)
     untimed = container.format.name in UNTIMED_FORMATS
-    with container:
+    backlog = Backlog(decoder.packets)
+    with container, closing(backlog.fresh()) as decoder.packets:
         try:
             for frame, stamp_s in decoder:
-                frame.time_s = decoder.clock.read(time.monotonic() if untimed else stamp_s)
+                frame.time_s = decoder.clock.read(backlog.arrived_s if untimed else stamp_s)
+                frame.skipped, backlog.skipped = backlog.skipped, 0
                 yield frame
         except av.FFmpegError as error:
             raise InputError(f"Lost {shown} ({_cause(error)}).") from None

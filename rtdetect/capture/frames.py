@@ -17,6 +17,8 @@ NOMINAL_STEP_S = 1 / 25  # between frames, where a source gives no usable times
 class Frame(ABC):
     """One picture, converted only on demand, since most are wanted small or not at all."""
 
+    skipped = 0  # pictures just before this one that a late stream left undecoded
+
     def __init__(self, size: Size, time_s: float) -> None:
         self.size = size  # upright, as a player shows it
         self.time_s = time_s  # on the source's clock

@@ -70,17 +70,22 @@ class LiveReader:
         with self._changed:
             if len(self._waiting) == MAX_WAITING_FRAMES:
                 self.dropped += isinstance(self._waiting.popleft(), Frame)
+            if isinstance(item, Frame):
+                self.dropped += item.skipped
             self._waiting.append(item)
             self._changed.notify()
 
     def _keep_reading(self) -> None:
         while not self._closed.is_set():
+            retry_s = time.monotonic() + RETRY_S
             try:
                 self._read(self._connection or self._connect())
             except InputError as error:
                 self._put(Outage(str(error)))
+            except Exception as error:  # or it would never be retried; the text may hold a password
+                self._put(Outage(f"Reading it failed ({type(error).__name__})."))
             self._connection = None
-            self._closed.wait(RETRY_S)
+            self._closed.wait(retry_s - time.monotonic())
 
     def _read(self, connection: Generator[Frame | None, None, None]) -> None:
         offset_s = None

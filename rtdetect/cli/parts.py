@@ -2,6 +2,8 @@
 
 import json as jsonlib
 import logging
+import signal
+import threading
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -37,11 +39,12 @@ def capture(
 ) -> None:
     """Send one source's silhouettes to a worker."""
     camera = replace(_pageless(source, name), silhouettes=silhouettes, sensitivity=sensitivity)
-    stop = stop_on_signals()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # no handler runs while a camera is being opened
     from rtdetect.stream.capture import run
     from rtdetect.stream.playback import Playback
 
-    Playback(camera, stop)  # refuse a bad source now, and not once a worker has turned up
+    Playback(camera, threading.Event())  # refuse a bad source now, not once a worker turns up
+    stop = stop_on_signals()
     log.info("Sending %s to the worker at %s, once it answers.", printable(camera.name), worker)
     job = CaptureJob((Playlist((camera,), loop),), worker, paced=not fast, segmenter=segmenter)
     raise typer.Exit(run(job, stop))

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from rtdetect.cli import options
 from rtdetect.cli.watching import Sink, watch
+from rtdetect.outputs.outlet import Outlet
 from rtdetect.outputs.terminal import EventPrinter
 from rtdetect.stream.child import stop_on_signals
 
@@ -32,8 +33,9 @@ def run(
         print(f"{path} is valid. Cameras: {names}.")
         return
     stop = stop_on_signals()
-    sinks: list[Sink] = [EventPrinter(as_json=json)]
     with ExitStack() as stack:
+        outlet = stack.enter_context(closing(Outlet(stop)))
+        sinks: list[Sink] = [EventPrinter(as_json=json, write=outlet.write)]
         if service.mqtt:
             from rtdetect.outputs.mqtt.bridge import MqttBridge
 

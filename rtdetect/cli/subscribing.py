@@ -95,7 +95,7 @@ def subscribe(
             and (not zone or any(name in zone for name in event.zones))
         )
 
-    with Subscription(address, since=since) as subscription:
+    with Subscription(address, since=since, hoard=True) as subscription:
         link = _LinkLog(address)
         while not stop.is_set():
             event = subscription.receive(WAKE_S)

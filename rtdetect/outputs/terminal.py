@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
 from typing import Self
 
@@ -32,10 +33,17 @@ def describe(event: Event) -> str:
     return printable(f"{when}  {label(event):26} {event.score:4.0%}  {who}{zones}")
 
 
+def _print(line: str) -> None:
+    print(line, flush=True)
+
+
 class EventPrinter:
     """Prints every message as JSON, or else one line for each event."""
 
-    def __init__(self, *, as_json: bool, every_phase: bool = False) -> None:
+    def __init__(
+        self, *, as_json: bool, every_phase: bool = False, write: Callable[[str], None] = _print
+    ) -> None:
+        self._write = write
         self._as_json = as_json
         self._every_phase = every_phase
 
@@ -43,9 +51,9 @@ class EventPrinter:
         if not isinstance(message, Event):
             return
         if self._as_json:
-            print(message.to_json(), flush=True)
+            self._write(message.to_json())
         elif self._every_phase or _worth_a_line(message):
-            print(describe(message), flush=True)
+            self._write(describe(message))
 
 
 def _worth_a_line(event: Event) -> bool:

@@ -10,7 +10,7 @@ from rtdetect.stream.startup import loading_kernels
 
 def run(job: CaptureJob, stop: threading.Event) -> int:
     """Play until the sources end or `stop` is set, and return an exit status."""
-    with loading_kernels():
+    with loading_kernels(stop):
         from rtdetect.capture.scene import warm_up
         from rtdetect.capture.subtractor import Subtractor
         from rtdetect.stream.player import Player

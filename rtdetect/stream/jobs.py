@@ -24,6 +24,11 @@ class CaptureJob:
     segmenter: Path | None = None
     feed: str | None = None  # the page's address for pictures
     uploads: str | None = None  # and for the frames of a browser's camera
+    reached_s: dict[str, float] = field(default_factory=dict)  # by each source, before a restart
+
+    @property
+    def endless(self) -> bool:
+        return any(each.loop for each in self.playlists) or any(each.live for each in self.sources)
 
     @property
     def sources(self) -> list[Source]:

@@ -1,9 +1,13 @@
 """The SQLite record of every event message, which numbers them."""
 
+import logging
 import secrets
 import sqlite3
+from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -13,6 +17,8 @@ from rtdetect.events import Event, wall_time
 
 APPLICATION_ID = 0x72746474
 FORMAT_VERSION = 1
+MAX_UNSAVED_MESSAGES = 10_000
+BATCH_MESSAGES = 500
 _SCHEMA = """
 CREATE TABLE events (seq INTEGER PRIMARY KEY, wall_time TEXT NOT NULL, message TEXT NOT NULL);
 CREATE INDEX events_by_time ON events (wall_time);
@@ -21,6 +27,8 @@ CREATE TABLE cursors (reader TEXT PRIMARY KEY, seq INTEGER NOT NULL);
 CREATE TABLE journal (id TEXT NOT NULL, last INTEGER NOT NULL);
 """
 _decode = msgspec.json.Decoder(Event).decode
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +43,10 @@ class Journal:
 
     def __init__(self, settings: JournalSettings) -> None:
         self._settings = settings
+        self._failing = False
+        self._unsaved: deque[Event] = deque()
+        self._lost_ends: set[str] = set()  # ids that must not be ended a second time
+        self._cursors: dict[str, int] = {}  # ahead of the file's while the disk is full
         try:
             if settings.path:
                 settings.path.parent.mkdir(parents=True, exist_ok=True)
@@ -63,22 +75,59 @@ class Journal:
 
     @property
     def last(self) -> int:
+        if self._unsaved:
+            return self._unsaved[-1].seq
         return int(self._db.execute("SELECT last FROM journal").fetchone()[0])
 
     def append(self, events: list[Event]) -> list[Event]:
-        """Store events, and return them with their `seq`."""
+        """Store events, and return them with their `seq`. On a full disk they wait for `save`."""
         stored = [replace(event, seq=seq) for seq, event in enumerate(events, self.last + 1)]
+        self._unsaved.extend(stored)
+        if not self._failing:
+            self.save()
+        while len(self._unsaved) > MAX_UNSAVED_MESSAGES:
+            lost = self._unsaved.popleft()
+            query = "SELECT 1 FROM unfinished WHERE id = ?"
+            if lost.phase == "end" and self._db.execute(query, (lost.id,)).fetchone():
+                self._lost_ends.add(lost.id)
+        return stored
+
+    def save(self) -> None:
+        """Write what waits in memory, if the disk takes it."""
+        try:
+            while batch := list(islice(self._unsaved, BATCH_MESSAGES)):
+                self._write(batch)
+                for _ in batch:
+                    self._unsaved.popleft()
+        except sqlite3.OperationalError as error:
+            if not self._failing:
+                log.error(
+                    "Cannot write to %s (%s). Detection goes on, and the latest %d messages wait "
+                    "in memory. Free some space.",
+                    self._settings.path,
+                    error,
+                    MAX_UNSAVED_MESSAGES,
+                )
+            self._failing = True
+        else:
+            if self._failing:
+                log.info("The journal is being written again.")
+            self._failing = False
+
+    def _write(self, events: list[Event]) -> None:
+        finish = "DELETE FROM unfinished WHERE id = ?"
         with self._db:
-            for event in stored:
+            for event in events:
                 message = event.to_json()
                 row = (event.seq, event.wall_time, message)
-                self._db.execute("INSERT INTO events VALUES (?, ?, ?)", row)
+                self._db.execute("REPLACE INTO events VALUES (?, ?, ?)", row)
                 if event.phase == "end":
-                    self._db.execute("DELETE FROM unfinished WHERE id = ?", (event.id,))
+                    self._db.execute(finish, (event.id,))
                 else:
                     self._db.execute("REPLACE INTO unfinished VALUES (?, ?)", (event.id, message))
-            self._db.execute("UPDATE journal SET last = last + ?", (len(stored),))
-        return stored
+            self._db.executemany(finish, [(each,) for each in self._lost_ends])
+            self._db.execute("UPDATE journal SET last = ?", (events[-1].seq,))
+        self._lost_ends.clear()
 
     def end_unfinished(self) -> list[Event]:
         """Give an `end` to each event that a crash left without one."""
@@ -88,25 +137,32 @@ class Journal:
 
     def after(self, seq: int, limit: int) -> list[Event]:
         query = "SELECT message FROM events WHERE seq > ? ORDER BY seq LIMIT ?"
-        return [_decode(text) for (text,) in self._db.execute(query, (seq, limit))]
+        saved = [_decode(text) for (text,) in self._db.execute(query, (seq, limit))]
+        unsaved = (event for event in self._unsaved if event.seq > seq)
+        return [*saved, *islice(unsaved, limit - len(saved))]
 
     def prune(self) -> None:
         oldest = wall_time(datetime.now(UTC) - timedelta(days=self._settings.keep_days))
         surplus = self.last - self._settings.max_messages
-        with self._db:
+        with suppress(sqlite3.OperationalError), self._db:  # even deleting needs room
             self._db.execute("DELETE FROM events WHERE wall_time < ?", (oldest,))
             self._db.execute("DELETE FROM events WHERE seq <= ?", (surplus,))
 
     def cursor(self, reader: str) -> int:
         """Return the last `seq` that a reader has dealt with. A new one starts at the end."""
-        with self._db:
-            self._db.execute("INSERT OR IGNORE INTO cursors VALUES (?, ?)", (reader, self.last))
-        query = "SELECT seq FROM cursors WHERE reader = ?"
-        return int(self._db.execute(query, (reader,)).fetchone()[0])
+        if reader not in self._cursors:
+            query = "SELECT seq FROM cursors WHERE reader = ?"
+            row = self._db.execute(query, (reader,)).fetchone()
+            self.move_cursor(reader, row[0] if row else self.last)
+        return self._cursors[reader]
 
     def move_cursor(self, reader: str, seq: int) -> None:
-        with self._db:
-            self._db.execute("UPDATE cursors SET seq = ? WHERE reader = ?", (seq, reader))
+        self._cursors[reader] = seq
+        with suppress(sqlite3.OperationalError), self._db:
+            self._db.execute("REPLACE INTO cursors VALUES (?, ?)", (reader, seq))
 
     def close(self) -> None:
+        self.save()
+        if self._unsaved:
+            log.error("%d messages could not be journalled.", len(self._unsaved))
         self._db.close()

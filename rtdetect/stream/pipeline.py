@@ -8,10 +8,11 @@ from dataclasses import replace
 from typing import Self
 
 from rtdetect.events import Event
-from rtdetect.stream.child import BAD_INPUT_STATUS, Child
+from rtdetect.stream.child import BAD_INPUT_STATUS
 from rtdetect.stream.jobs import Bound, CaptureJob, WorkerJob
 from rtdetect.stream.protocol import Status
 from rtdetect.stream.subscriber import Subscription
+from rtdetect.stream.supervision import SourceClocks, Supervised
 
 WAKE_S = 0.05
 CAPTURE_GRACE_S = 1.0
@@ -34,30 +35,36 @@ class Pipeline:
 
     def __init__(self, capture: CaptureJob, worker: WorkerJob) -> None:
         self.status = 0
-        self._capture_job = capture
-        self._worker = Child("rtdetect.stream.worker")
-        self._capture = Child("rtdetect.stream.capture")
-        self._worker.assign(worker)
-        self.bound: Bound = self._worker.answer()
+        self._clocks = SourceClocks()
+        self._worker = Supervised("worker")
+        self._capture = Supervised("capture")
+        self._worker.child.assign(worker)
+        self.bound: Bound = self._worker.child.answer()
         if self.bound is None:
-            self._capture.stop(0)
-            raise ProcessFailed(_failure("worker", self._worker.stop(WORKER_GRACE_S)))
+            self._capture.child.stop(0)
+            raise ProcessFailed(_failure("worker", self._worker.child.stop(WORKER_GRACE_S)))
+        self._capture_job = replace(capture, worker=self.bound.silhouettes)
+        # A restarted worker takes the same ports, where everyone will reconnect.
+        self._worker_job = replace(worker, listen=self.bound.silhouettes, publish=self.bound.events)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._capture.stop(CAPTURE_GRACE_S)
-        self._worker.stop(WORKER_GRACE_S)
+        self._capture.child.stop(CAPTURE_GRACE_S)
+        self._worker.child.stop(WORKER_GRACE_S)
 
     def messages(
         self, stop: threading.Event, *, stay: bool = False
     ) -> Generator[Event | Status, None, None]:
-        """Start capturing. Yield every message until the sources end (unless `stay`) or `stop`."""
+        """Start capturing, and yield every message until the sources end or `stop`.
+
+        With `stay`, outlast the sources, and restart a child that dies.
+        """
         with Subscription(
-            self.bound.events, since=self.bound.opened, statuses=True
+            self.bound.events, since=self.bound.opened, statuses=True, hoard=True
         ) as subscription:
-            self._capture.assign(replace(self._capture_job, worker=self.bound.silhouettes))
+            self._capture.child.assign(self._capture_job)
             yield from self._running(subscription, stop, stay)
             yield from self._stopping(subscription, stop)
 
@@ -65,41 +72,58 @@ class Pipeline:
         self, subscription: Subscription, stop: threading.Event, stay: bool
     ) -> Iterator[Event | Status]:
         slow_s: float | None = time.monotonic() + SLOW_START_S
-        while not stop.is_set() and self._worker.status is None:
-            ended = self._capture.status
-            if ended is not None and not (stay and ended == 0):
-                return
+        while not stop.is_set() and (self._keep_up() if stay else self._both_run()):
             if message := subscription.receive(WAKE_S):
                 slow_s = None
+                self._clocks.note(message)
                 yield message
             elif slow_s and time.monotonic() > slow_s:
                 log.info("Still starting. The first run compiles kernels; later ones are quick.")
                 slow_s = None
 
+    def _both_run(self) -> bool:
+        return self._worker.child.status is None and self._capture.child.status is None
+
+    def _keep_up(self) -> bool:
+        """Restart what has died. Return False for bad input, which no restart would mend."""
+        worker_status, capture_status = self._worker.child.status, self._capture.child.status
+        # A restarted worker's settings have worked before, so its trouble may pass.
+        if capture_status == BAD_INPUT_STATUS or (
+            worker_status == BAD_INPUT_STATUS and not self._worker.restarted
+        ):
+            return False
+        if worker_status is not None:
+            self._worker.revive(self._worker_job)
+        if capture_status or (capture_status == 0 and self._capture_job.endless):
+            self._capture.revive(replace(self._capture_job, reached_s=self._clocks.read()))
+        return True
+
     def _stopping(
         self, subscription: Subscription, stop: threading.Event
     ) -> Iterator[Event | Status]:
-        capture_status, worker_status = self._capture.status, self._worker.status
+        capture_status, worker_status = self._capture.child.status, self._worker.child.status
         if not stop.is_set():
             if worker_status is not None:
                 self.status = _failure("worker", worker_status)
             elif capture_status:
                 self.status = _failure("capture", capture_status)
-        started = subscription.head is not None
-        self._capture.stop(CAPTURE_GRACE_S if started else 0)
+        started = subscription.head is not None and subscription.heard_s > self._worker.began_s
+        self._capture.child.stop(CAPTURE_GRACE_S if started else 0)
         if not started and (stop.is_set() or self.status):
-            self._worker.stop(0)  # it has published nothing, and may be compiling
+            self._worker.child.stop(0)  # it has published nothing, and may be compiling
             return
         subscription.catch_up()
-        while not subscription.caught_up and self._worker.status is None:
+        while not subscription.caught_up and self._worker.child.status is None:
             if message := subscription.receive(WAKE_S):
                 yield message
             elif stop.is_set() and time.monotonic() - subscription.heard_s > WORKER_GRACE_S:
-                break
-        self._worker.ask_to_stop()
+                self._worker.child.stop(0)  # it hangs
+        self._worker.child.ask_to_stop()
         asked_s = time.monotonic()
         while not (subscription.head and subscription.head.closed and subscription.caught_up):
-            gone = self._worker.status is not None or time.monotonic() - asked_s > WORKER_GRACE_S
+            gone = (
+                self._worker.child.status is not None or time.monotonic() - asked_s > WORKER_GRACE_S
+            )
             if message := subscription.receive(WAKE_S):
                 yield message
             elif gone:

@@ -31,6 +31,7 @@ class Playback:
         paced: bool = False,
         patient: bool = False,
         uploads: str | None = None,
+        after_s: float | None = None,
     ) -> None:
         self.duration_s: float | None = None
         self.frames: Generator[Frame | Outage, None, None]
@@ -49,7 +50,7 @@ class Playback:
             recorded, self.duration_s = (
                 _demo() if source.kind == "demo" else open_file(source.location)
             )
-            self.frames = _played(recorded, stop, paced)
+            self.frames = _played(recorded, stop, paced, after_s)
 
     @property
     def dropped(self) -> int:
@@ -63,10 +64,12 @@ def _demo() -> tuple[Iterable[Frame], float]:
 
 
 def _played(
-    frames: Iterable[Frame], stop: threading.Event, paced: bool
+    frames: Iterable[Frame], stop: threading.Event, paced: bool, after_s: float | None
 ) -> Generator[Frame, None, None]:
     origin_s, ticker = -float("inf"), Ticker()
     for frame in frames:
+        if after_s is not None and frame.time_s <= after_s and not stop.is_set():
+            continue
         # Each sleep cools the CPU's caches, so only the frames that are analysed wait their turn.
         if paced and ticker.advance(frame.time_s):
             now_s = time.monotonic()

@@ -26,6 +26,12 @@ class Player:
         self._uplink = Uplink(job.worker, stop)
         self._feed = Feed(job.feed) if job.feed else None
         self._clocks_s = dict.fromkeys((source.name for source in playlist.sources), 0.0)
+        # After a restart, a file that plays once skips what it has shown. Other clocks run on.
+        self._shown_s: dict[str, float] = {}
+        for source in playlist.sources:
+            if source.name in job.reached_s:
+                resumed = self._clocks_s if source.live or playlist.loop else self._shown_s
+                resumed[source.name] = job.reached_s[source.name]
 
     def play(self) -> bool:
         """Return whether every source could be read. A bad one does not stop the others."""
@@ -65,7 +71,12 @@ class Player:
     def _play_once(self, session: Session) -> None:
         job, source = self._job, session.source
         playback = Playback(
-            source, self._stop, paced=job.paced, patient=job.patient, uploads=job.uploads
+            source,
+            self._stop,
+            paced=job.paced,
+            patient=job.patient,
+            uploads=job.uploads,
+            after_s=self._shown_s.get(source.name),
         )
         preview = Preview(self._feed, source) if self._feed else None
         session.begin(playback.duration_s)

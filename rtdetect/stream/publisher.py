@@ -55,6 +55,7 @@ class Publisher:
     def beat(self) -> None:
         """Call about once a second. It tells subscribers of a loss that no later event would."""
         self._send(protocol.HEAD_TOPIC, self._head())
+        self._journal.save()
         if time.monotonic() - self._pruned_s > PRUNE_EVERY_S:
             self._pruned_s = time.monotonic()
             self._journal.prune()

@@ -115,8 +115,10 @@ class Sessions:
         return False
 
     def expire(self) -> None:
+        newest = {session.status.source: key for key, session in self._sessions.items()}
         for key, session in list(self._sessions.items()):
-            silence_s = LIVE_SILENCE_S if session.status.live else FILE_SILENCE_S
+            replaced = newest[session.status.source] != key
+            silence_s = LIVE_SILENCE_S if session.status.live or replaced else FILE_SILENCE_S
             if time.monotonic() - session.heard_s > silence_s:
                 self._abandon(key, "Its capture process has gone silent.")
 

@@ -1,18 +1,23 @@
-"""Takes about a third off the time that a process needs to load its kernels."""
+"""Loads a process's kernels about a third faster, and lets it be stopped meanwhile."""
 
 import gc
+import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000  # not never, since compiling does make garbage
+WAKE_S = 0.1
 _BLAS = "scipy.linalg.cython_blas"
 
 
 @contextmanager
-def loading_kernels() -> Iterator[None]:
+def loading_kernels(stop: threading.Event) -> Iterator[None]:
     """Wrap the imports and the warm-up, which make many objects and little garbage."""
+    loaded = threading.Event()
+    threading.Thread(target=_exit_if_stopped, args=(stop, loaded), daemon=True).start()
     thresholds = gc.get_threshold()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if _BLAS not in sys.modules:
@@ -24,5 +29,13 @@ def loading_kernels() -> Iterator[None]:
     try:
         yield
     finally:
+        loaded.set()
         gc.freeze()
         gc.set_threshold(*thresholds)
+
+
+def _exit_if_stopped(stop: threading.Event, loaded: threading.Event) -> None:
+    """Compiling cannot be interrupted, and there is nothing yet to wind up."""
+    while not loaded.wait(WAKE_S):
+        if stop.is_set():
+            os._exit(0)

@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     import zmq.asyncio
 
 ASK_AGAIN_S = 2.0
-# Lets a slow reader outlive a worker whose journal is in memory. About 30 MB at most.
+# A hoard lets a slow reader outlive a worker whose journal is in memory. Without one, a reader
+# costs little when it freezes, and gets from the journal what it missed.
 MAX_QUEUED_MESSAGES = 100_000
+FEW_QUEUED_MESSAGES = 500
 # Notices a peer that vanished without closing, within about a minute.
 KEEPALIVE = {"tcp_keepalive": 1, "tcp_keepalive_idle": 15, "tcp_keepalive_intvl": 5}
 
@@ -32,11 +34,13 @@ def subscribe(
     With `since`, begin with the journalled messages after that `seq`; or, if it is negative,
     with that many of the latest.
     """
-    return Subscription(address, since=since)
+    return Subscription(address, since=since, hoard=True)
 
 
 class Subscription:
-    def __init__(self, address: str, *, since: int | None = None, statuses: bool = False) -> None:
+    def __init__(
+        self, address: str, *, since: int | None = None, statuses: bool = False, hoard: bool = False
+    ) -> None:
         self.head: Head | None = None
         self.heard_s = self._created_s = time.monotonic()
         self._since = since
@@ -45,7 +49,8 @@ class Subscription:
         self._question: tuple[bytes, float] | None = None
         self._ready: deque[Event | Status] = deque()
         self._async_socket: zmq.asyncio.Socket | None = None
-        self._socket = open_socket(zmq.SUB, rcvhwm=MAX_QUEUED_MESSAGES, **KEEPALIVE)
+        queued = MAX_QUEUED_MESSAGES if hoard else FEW_QUEUED_MESSAGES
+        self._socket = open_socket(zmq.SUB, rcvhwm=queued, **KEEPALIVE)
         self._socket.subscribe(protocol.EVENT_TOPIC)
         self._socket.subscribe(protocol.HEAD_TOPIC)
         if statuses:
@@ -138,6 +143,9 @@ class Subscription:
         if self.head is None or head.journal != self.head.journal:
             self._seq = self._newest = self._starting_point(head)
             self._since = None
+        elif head.last < self._seq:
+            log.warning("The worker could not save the messages after %d.", head.opened)
+            self._seq = self._newest = head.opened
         self.head = head
         self._newest = max(self._newest, head.last)
 

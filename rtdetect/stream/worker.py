@@ -39,7 +39,7 @@ def run(job: WorkerJob, stop: threading.Event, announce: Callable[[Bound], None]
     announce(Bound(listening, publishing, publisher.opened))
 
     # Only now: subscribers that were waiting connect while numba loads, and so miss nothing.
-    with loading_kernels():
+    with loading_kernels(stop):
         from rtdetect.stream.sessions import Sessions
 
         sessions = Sessions(job, publisher)
