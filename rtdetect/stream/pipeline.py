@@ -62,7 +62,7 @@ class Pipeline:
         With `stay`, outlast the sources, and restart a child that dies.
         """
         with Subscription(
-            self.bound.events, since=self.bound.opened, statuses=True, hoard=True
+            self.bound.events, since=self.bound.opened, statuses=True, hoard=not stay
         ) as subscription:
             self._capture.child.assign(self._capture_job)
             yield from self._running(subscription, stop, stay)

@@ -34,6 +34,7 @@ class _Session:
         self.recogniser = recogniser
         self.heard_s = time.monotonic()
         self.shown_s = -math.inf
+        self.replaced = False  # a newer session has reported on its source since it last did
         self._publisher = publisher
         self._maker = EventMaker(
             status.source, live=status.live, zones=report.zones, activities=report.activities
@@ -62,7 +63,7 @@ class _Session:
             self._publisher.publish(self._maker.make(self.recogniser.flush(), self._last.size))
 
     def report(self, status: Status) -> None:
-        self.status = status
+        self.status, self.replaced = status, False
         if not status.seeing:
             self.flush()
         self._publisher.publish_status(
@@ -115,10 +116,9 @@ class Sessions:
         return False
 
     def expire(self) -> None:
-        newest = {session.status.source: key for key, session in self._sessions.items()}
         for key, session in list(self._sessions.items()):
-            replaced = newest[session.status.source] != key
-            silence_s = LIVE_SILENCE_S if session.status.live or replaced else FILE_SILENCE_S
+            may_pause = not (session.status.live or session.replaced)
+            silence_s = FILE_SILENCE_S if may_pause else LIVE_SILENCE_S
             if time.monotonic() - session.heard_s > silence_s:
                 self._abandon(key, "Its capture process has gone silent.")
 
@@ -131,7 +131,7 @@ class Sessions:
     def _abandon(self, key: str, detail: str) -> None:
         session = self._sessions.pop(key)
         name = session.status.source
-        if any(other.status.source == name for other in self._sessions.values()):
+        if session.replaced or any(each.status.source == name for each in self._sessions.values()):
             session.flush()  # a new capture has taken the camera over, and reports on it
         else:
             session.report(replace(session.status, state="offline", detail=detail, people=0, fps=0))
@@ -142,6 +142,8 @@ class Sessions:
                 raise ValueError(f"a worker serves at most {MAX_SESSIONS} sources")
             tuned = report.status.sensitivity if self._sensitivity is None else self._sensitivity
             recogniser = Recogniser(self._models, sensitivity=tuned)
+            for older in self._sessions.values():
+                older.replaced |= older.status.source == report.status.source
             self._sessions[report.session] = _Session(report, recogniser, self._publisher)
         session = self._sessions[report.session]
         session.heard_s = time.monotonic()

@@ -3,6 +3,7 @@ from itertools import count, islice
 
 import cv2
 import pytest
+from faults import write_like_a_camera
 from harness import COMMAND, FPS, NetworkCamera, Process, environment, parse, run, write_video
 
 from rtdetect.training.demo import demo_frames
@@ -21,6 +22,22 @@ def pictures():
 @pytest.fixture(scope="session")
 def jpegs(pictures):
     return [cv2.imencode(".jpg", picture)[1].tobytes() for picture in pictures]
+
+
+@pytest.fixture(scope="session")
+def hurried(pictures):
+    """The same with a quick walk, for tests that wait for it in real time."""
+    return pictures[:10] + pictures[10:145:5] + pictures[145:]
+
+
+@pytest.fixture(scope="session")
+def hurried_jpegs(hurried):
+    return [cv2.imencode(".jpg", picture)[1].tobytes() for picture in hurried]
+
+
+@pytest.fixture(scope="session")
+def clip(hurried, tmp_path_factory):
+    return write_like_a_camera(tmp_path_factory.mktemp("clips") / "hurried.mp4", hurried)
 
 
 @pytest.fixture(scope="session")
