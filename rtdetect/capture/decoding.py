@@ -2,9 +2,9 @@
 
 import heapq
 import re
-import time
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from av.container import InputContainer
 from av.video.reformatter import Interpolation, VideoReformatter
 
 from rtdetect.capture import images
+from rtdetect.capture.backlog import Backlog
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Picture
 from rtdetect.capture.truncation import is_cut_off
 from rtdetect.errors import InputError
@@ -159,6 +160,7 @@ class _Decoder:
         stream.codec_context.thread_count = 1
         stream.codec_context.options = dict(DECODER_OPTIONS)
         self._container, self._stream = container, stream
+        self.packets = container.demux(stream)
         self.clock = _Clock(1 / float(stream.guessed_rate or 1 / NOMINAL_STEP_S))
         self.damaged = False
         self.ends_mid_packet = False
@@ -166,7 +168,7 @@ class _Decoder:
     def __iter__(self) -> Iterator[tuple[Frame, float | None]]:
         aspect = float(self._stream.sample_aspect_ratio or 1)
         reformatters: Reformatters = defaultdict(VideoReformatter)
-        for packet in self._container.demux(self._stream):
+        for packet in self.packets:
             try:
                 if packet.size:
                     self.ends_mid_packet = packet.is_corrupt
@@ -261,10 +263,12 @@ def _sorted_stamps(
 def _stream_frames(container: InputContainer, shown: str) -> Generator[Frame, None, None]:
     decoder = _Decoder(container)
     untimed = container.format.name in UNTIMED_FORMATS
-    with container:
+    backlog = Backlog(decoder.packets)
+    with container, closing(backlog.fresh()) as decoder.packets:
         try:
             for frame, stamp_s in decoder:
-                frame.time_s = decoder.clock.read(time.monotonic() if untimed else stamp_s)
+                frame.time_s = decoder.clock.read(backlog.arrived_s if untimed else stamp_s)
+                frame.skipped, backlog.skipped = backlog.skipped, 0
                 yield frame
         except av.FFmpegError as error:
             raise InputError(f"Lost {shown} ({_cause(error)}).") from None
