@@ -86,6 +86,8 @@ def tiny_model(emission):
         }
     if emission == "extended":
         arrays |= {f"original_{name}": values for name, values in arrays.items()}
+        arrays |= {"output": [[0] * 5, [0, 5, 5, 0, 0]], "allowed": np.ones((2, 3))}
+        header["hmms"].append(asdict(kick) | {"activity": "added"})
     arrays = {name: np.array(values, np.float32) for name, values in arrays.items()}
     return header | {"emission": emission, "lookahead": 1}, arrays
 
