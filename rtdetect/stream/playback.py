@@ -18,6 +18,7 @@ from rtdetect.sources import Source
 from rtdetect.stream.sockets import connect, open_socket
 
 MAX_CATCH_UP_S = 0.5
+MAX_QUEUED_UPLOADS = 4
 
 
 class Playback:
@@ -84,7 +85,7 @@ def _played(
 
 def _uploaded(address: str) -> Generator[Frame | None, None, None]:
     """The JPEG pictures that the page's server passes on from a browser's camera."""
-    with open_socket(zmq.PULL) as socket:
+    with open_socket(zmq.PULL, rcvhwm=MAX_QUEUED_UPLOADS) as socket:
         connect(socket, address)
         while True:
             jpeg = socket.recv() if socket.poll(round(WAKE_S * 1000)) else b""
