@@ -57,12 +57,17 @@ class Variation:
     stretch: float = 1.0  # across; negative mirrors
     lean: float = 0.0
     coverage: float = 0.5  # lower makes the body stouter
+    # Streaks of clutter beside the body: both ends, in body sizes from between its feet.
+    clutter: tuple[tuple[float, float, float, float], ...] = ()
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Variation":
         tempo, stretch = np.exp(rng.normal(0, (0.13, 0.1)))
         phase_s = rng.uniform(0, 1 / MODEL_RATE_HZ)
-        return cls(tempo, phase_s, stretch, rng.normal(0, 0.04), rng.uniform(0.2, 0.75))
+        starts = rng.uniform((-0.8, -2.4), (0.8, 0), (rng.choice([0, 0, 1, 2, 3]), 2))
+        clutter = np.hstack([starts, starts + rng.normal(0, 0.25, starts.shape)])
+        lean, coverage = rng.normal(0, 0.04), rng.uniform(0.2, 0.75)
+        return cls(tempo, phase_s, stretch, lean, coverage, tuple(map(tuple, clutter)))
 
     def reshape(self, mask: Mask, box: Box, size: tuple[int, int]) -> tuple[Mask, Box]:
         x, y, width, height = box
@@ -72,13 +77,20 @@ class Variation:
                 if self.stretch > 0
                 else (mask[:, ::-1].copy(), (size[0] - x - width, *box[1:]))
             )
-        blur = 1 + 2 * max(1, round(np.sqrt(np.count_nonzero(mask)) / 30))
-        pad = blur + round(abs(self.lean) * height)
+        body_px = np.sqrt(np.count_nonzero(mask))
+        blur = 1 + 2 * max(1, round(body_px / 30))
+        pad = blur + round(abs(self.lean) * height + bool(self.clutter) * body_px)
         left = self.stretch * (x - size[0] / 2) + size[0] / 2 + self.lean * (y - size[1] / 2)
         matrix = np.array([[self.stretch, self.lean, pad + left % 1], [0, 1, blur]])
         shape = (round(width * self.stretch) + 2 * pad, height + 2 * blur)
         soft = cv2.blur(cv2.warpAffine(mask * np.uint8(255), matrix, shape), (blur, blur))
         hard = (soft > 255 * self.coverage).astype(np.uint8)
+        if self.clutter and (legs := np.nonzero(hard[len(hard) // 2 :])[1]).size:
+            feet = (legs.mean(), len(hard))
+            for ends in (
+                np.rint(np.reshape(self.clutter, (-1, 2, 2)) * body_px + feet).astype(int).tolist()
+            ):
+                cv2.line(hard, ends[0], ends[1], 1, blur)
         dx, dy, width, height = cv2.boundingRect(hard)
         if not width:
             return mask, box
