@@ -10,6 +10,7 @@ import numpy as np
 from rtdetect.detection import Detection
 from rtdetect.features.descriptor import Describer
 from rtdetect.recognition.emissions import new_emission
+from rtdetect.recognition.footing import Footing
 from rtdetect.recognition.model_file import ModelSet
 from rtdetect.recognition.spotter import Report, Spotter
 from rtdetect.silhouette import Mask, Silhouette, SilhouetteFrame
@@ -44,6 +45,7 @@ class _Person:
         self.silhouette = silhouette
         self.seen_s = 0.0
         self._emission = new_emission(models)
+        self._footing = Footing()
         self._lookahead = models.lookahead
         self._unjudged_s: deque[float] = deque()
         self._numbers = numbers
@@ -52,10 +54,13 @@ class _Person:
     def update(self, silhouette: Silhouette, time_s: float) -> list[Report]:
         self.silhouette, self.seen_s = silhouette, time_s
         probabilities = self._emission(self.describer.update(silhouette))
+        self._footing.update(silhouette, time_s)
         self._unjudged_s.append(time_s)
         if len(self._unjudged_s) <= self._lookahead:
             return []
-        return self.spotter.update(probabilities, self._unjudged_s.popleft())
+        return self.spotter.update(
+            probabilities, self._unjudged_s.popleft(), planted=self._footing.planted
+        )
 
     def flush(self, *, in_view: bool) -> list[Report]:
         """Hold the last pose for long enough to judge the last frames, if it is still in view.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rtdetect.activities import FACING_ACTIVITIES, Side
+from rtdetect.activities import FACING_ACTIVITIES, POSTURE_ACTIVITIES, Side
 from rtdetect.detection import Phase
 from rtdetect.recognition.evidence import LONGEST_FRAMES, Evidence, Window
 from rtdetect.recognition.model_file import Hmm
@@ -15,6 +15,7 @@ SURE = 0.96  # a movement this likely is announced without waiting for it to fin
 MIN_LOG_RATIO = 3.0
 SHARED_FRAMES = 2  # by which an event may reach back into the one before
 SURE_FRAMES = 3
+UNPLANTED_DOUBT = 8  # without a footing, a change of posture is this much likelier to be wrong
 RIVAL_UNDER_WAY = 0.5
 BOUT_CYCLES = 0.6  # before a bout is announced
 UNSEEN_CYCLES = 0.35  # a bout's first and last swings blend into the movements round it
@@ -58,10 +59,14 @@ class Spotter:
         self._single = np.array([not hmm.cyclic for hmm in hmms])
         self._thresholds = thresholds
         self._times_s: deque[float] = deque(maxlen=LONGEST_FRAMES)
+        self._planted = True
         self._unclaimed = 0  # frames that no event has taken
         self._held: _Candidate | None = None
 
-    def update(self, probabilities: NDArray[np.float32], time_s: float) -> list[Report]:
+    def update(
+        self, probabilities: NDArray[np.float32], time_s: float, *, planted: bool = True
+    ) -> list[Report]:
+        self._planted = planted
         self.evidence.push(probabilities)
         self._times_s.append(time_s)
         self._unclaimed = min(self._unclaimed + 1, LONGEST_FRAMES)
@@ -156,6 +161,8 @@ class Spotter:
             if hmm.cyclic
             else np.sort(later)[-max(SURE_FRAMES, hmm.shortest // 2) :].mean()
         )
+        if hmm.activity in POSTURE_ACTIVITIES and not self._planted:
+            score /= score + UNPLANTED_DOUBT * (1 - score)
         shares = self.evidence.states(window.frames).sum(axis=(0, 2))
         own_share = shares[window.hmm] / (shares[window.hmm] + shares[twin])
         side = hmm.side if own_share >= 0.5 else self._hmms[twin].side

@@ -18,6 +18,7 @@ from rendered import (
 )
 
 from rtdetect.activities import ACTIVITIES, FACING_ACTIVITIES
+from rtdetect.recognition.footing import Footing
 from rtdetect.recognition.model_file import load_models
 from rtdetect.recognition.recogniser import Recogniser
 from rtdetect.recognition.spotter import Spotter
@@ -74,6 +75,27 @@ def test_at_a_laptop_hands_work_and_leaning_is_nothing():
     for _ in range(8):
         body_acts.sway(puppet, REST)
     assert events(masks_of(puppet.motion(), LAPTOP)) == []
+
+
+@pytest.mark.parametrize(("rows", "planted"), [(200, True), (180, True), (125, False)])
+def test_feet_at_the_pictures_edge_are_a_footing_and_thighs_are_not(rows, planted):
+    footing = Footing()
+    for frame in cut(masks_of(standing().motion(), replace(ROOM, size=(240, rows)))):
+        footing.update(frame.people[0], frame.time_s)
+    assert frame.people[0].cut[3] == (rows < 200)
+    assert footing.planted == planted
+
+
+def test_a_doubtful_squat_needs_a_footing():
+    models = load_models()
+    squat = [hmm.activity for hmm in models.hmms].index("squat_down")
+    for planted in (True, False):
+        spotter, reports = Spotter(models.hmms, [0.65] * len(models.hmms)), []
+        for frame, state in enumerate(np.repeat(range(4), 3)):
+            probabilities = np.zeros(models.outputs, np.float32)
+            probabilities[[0, 1 + 4 * squat + state]] = 0.15, 0.85
+            reports += spotter.update(probabilities, frame / 15, planted=planted)
+        assert bool(reports + spotter.flush()) == planted
 
 
 def test_walking_in_and_out_is_nothing():
