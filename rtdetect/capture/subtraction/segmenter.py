@@ -1,5 +1,6 @@
 """Asks a small network which pixels show a person."""
 
+import threading
 from pathlib import Path
 
 import cv2
@@ -21,6 +22,10 @@ ZOOMS = (1.0, 1.15, 1.35)  # taken in turn, since its mistakes change with the v
 MIN_VIEW = 0.3  # of the picture's shorter side
 
 
+# Cameras start on threads of their own, and OpenCV can fail when two load a network at once.
+_LOADING = threading.Lock()
+
+
 class Segmenter:
     def __init__(self, weights: Path | None = None) -> None:
         path = weights or SHIPPED_WEIGHTS
@@ -28,8 +33,9 @@ class Segmenter:
         if not path.is_file():
             raise InputError(f"The person segmenter {path} does not exist. {remedy}")
         try:
-            self._net = cv2.dnn.readNetFromTFLite(str(path))
-            self._run(np.zeros((*INPUT_SIZE[::-1], 3), np.uint8))
+            with _LOADING:
+                self._net = cv2.dnn.readNetFromTFLite(str(path))
+                self._run(np.zeros((*INPUT_SIZE[::-1], 3), np.uint8))
         except (cv2.error, ValueError) as error:
             raise InputError(
                 f"{path} is not a TFLite person segmenter for 256x144 pictures. {remedy}"
