@@ -25,7 +25,9 @@ def allowance(seconds):
 def within(seconds):
     began_s = time.monotonic()
     yield
-    assert time.monotonic() - began_s < allowance(seconds)
+    took_s = time.monotonic() - began_s
+    print(f"took {took_s:.2f} s of {seconds}")
+    assert took_s < allowance(seconds)
 
 
 @contextmanager

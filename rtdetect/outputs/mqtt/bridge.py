@@ -21,7 +21,7 @@ BATCH_MESSAGES = 100
 KEEPALIVE_S = 10
 RETRY_S = 2.0
 WAKE_S = 0.25
-CLOSE_S = 1.0
+CLOSE_S = 0.4  # a frozen broker must not keep the service from stopping within 2 s
 
 log = logging.getLogger(__name__)
 
