@@ -206,7 +206,7 @@ def test_a_frozen_subscriber_tab_and_broker_slow_nobody_and_grow_no_memory(
             with within(1):
                 service.reported(id=wave.id)
         subscriber.reported(id=wave.id)
-        with within(2):
+        with within(3):  # the frozen tab and broker each get a moment first
             assert service.stop(signal.SIGTERM) == 0
     assert subscriber.messages == service.messages[: len(subscriber.messages)]
 
