@@ -26,7 +26,6 @@ def within(seconds):
     began_s = time.monotonic()
     yield
     took_s = time.monotonic() - began_s
-    print(f"took {took_s:.2f} s of {seconds}")
     assert took_s < allowance(seconds)
 
 
