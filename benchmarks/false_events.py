@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from rtdetect.activities import ACTIVITIES
-from rtdetect.capture.cutter import Cutter
+from rtdetect.clip import Clip
 from rtdetect.recognition.model_file import ModelSet, load_models
-from rtdetect.recognition.recogniser import Recogniser
 from rtdetect.silhouette import MODEL_RATE_HZ
+from rtdetect.teaching.events import detect
 from rtdetect.training.episodes import ANY, FRAMINGS
 from rtdetect.training.footage import film
 from rtdetect.training.mocap import load_takes
@@ -33,14 +33,9 @@ def measure(name: str, takes: list[Motion], models: ModelSet, hours: float, seed
     while frames < hours * 3600 * MODEL_RATE_HZ:
         take = takes[rng.integers(len(takes))]
         footage = film(rng, take, FRAMINGS[rng.choice(len(FRAMINGS), p=ANY)])
-        cutter, recogniser = Cutter(footage.camera.size), Recogniser(models)
-        detections = [
-            detection
-            for tick, mask in enumerate(footage.masks())
-            for frame in cutter.update(mask, tick / MODEL_RATE_HZ)
-            for detection in recogniser.update(frame)
-        ]
-        false.update(d.activity for d in detections + recogniser.flush() if d.phase == "start")
+        timed = ((mask, tick / MODEL_RATE_HZ) for tick, mask in enumerate(footage.masks()))
+        found = detect(models, Clip.from_masks(name, "rendered", timed))
+        false.update(one.event.activity for one in found)
         frames += len(footage.crops)
     minutes = sum(take.seconds for take in takes) / 60
     print(f"{name}: {len(takes)} takes ({minutes:.1f} min), filmed anew for {hours:g} h")

@@ -89,17 +89,21 @@ def _landmarks(silhouette: Mask, bounds: Box) -> NDArray[np.float64]:
     x0, y0, x1, y1 = bounds
     left, right, top, trunk_top, bottom = x1, x0, y1, y1, y0
     area = sum_x = sum_y = 0
+    columns = np.zeros(x1 - x0, np.int32)
     for y in range(y0, y1):
-        line, run = silhouette[y, x0:x1], 0
+        line, filled, run = silhouette[y, x0:x1], 0, 0
         for column in range(line.size):
-            if not line[column]:
-                run = 0
-                continue
-            x, run = x0 + column, run + 1
-            area, sum_x, sum_y = area + 1, sum_x + x, sum_y + y
-            left, right, top, bottom = min(left, x), max(right, x + 1), min(top, y), y + 1
+            columns[column] += line[column]
+            filled += line[column]
+        if filled:
+            top, bottom, area, sum_y = min(top, y), y + 1, area + filled, sum_y + y * filled
+        for column in range(line.size if y < trunk_top else 0):
+            run = run + 1 if line[column] else 0
             if run == TRUNK_WIDTH_PX:
-                trunk_top = min(trunk_top, y)
+                trunk_top = y
+    for x, filled in enumerate(columns, x0):
+        if filled:
+            left, right, sum_x = min(left, x), x + 1, sum_x + x * filled
     centre_x, centre_y = sum_x / max(area, 1) + 0.5, sum_y / max(area, 1) + 0.5
     return np.array([left, right, centre_x, top, min(trunk_top, centre_y), centre_y, bottom])
 

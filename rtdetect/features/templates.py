@@ -85,15 +85,15 @@ def _motion_energy(mei: Mask, presence: Mask, current: Mask, tau: int) -> None:
 def _advance(
     planes: Mask, mask: Mask, x: int, y: int, tau: int, comparable: bool
 ) -> tuple[int, int, int, int]:
-    previous = planes[0].copy()
-    current = planes[0].ravel()
-    current[:] = 0
+    current, previous = planes[0].ravel(), np.empty(CANVAS_PX**2, np.uint8)
+    for i in range(CANVAS_PX**2):
+        previous[i], current[i] = current[i], 0
     for row in range(mask.shape[0]):
         target, source = planes[0, y + row, x:], mask[row]
         for column in range(source.size):
             target[column] = source[column]
     if comparable:
-        _motion_history(planes[1].ravel(), previous.ravel(), current, tau)
+        _motion_history(planes[1].ravel(), previous, current, tau)
     _motion_energy(planes[2].ravel(), planes[3].ravel(), current, tau)
 
     used_rows, used_columns = np.zeros(CANVAS_PX, np.uint8), np.zeros(CANVAS_PX, np.uint8)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtdetect.activities import SIDES, Side
+from rtdetect.arrays import Vector
 from rtdetect.clip import Label
 from rtdetect.errors import InputError
 from rtdetect.features import extent
@@ -14,7 +15,6 @@ from rtdetect.features.descriptor import lbp_for
 from rtdetect.features.settings import FeatureSettings
 from rtdetect.learning import em
 from rtdetect.learning.examples import Example, View
-from rtdetect.recognition.emissions import Vector
 from rtdetect.recognition.evidence import LONGEST_FRAMES
 from rtdetect.recognition.model_file import SHORTEST_FRAMES, Hmm
 from rtdetect.silhouette import MODEL_RATE_HZ

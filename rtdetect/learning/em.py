@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from rtdetect.recognition.emissions import Vector, intersection
-from rtdetect.training.motion import Floats
+from rtdetect.arrays import Floats, Vector
+from rtdetect.recognition.emissions import intersection
 
 ROUNDS = 8
 POWER = 15  # intersections lie close together, and need spreading

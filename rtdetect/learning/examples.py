@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Floats
 from rtdetect.capture.normaliser import Normaliser
 from rtdetect.capture.ticks import Ticker
 from rtdetect.capture.tracker import Person, Tracker
@@ -16,7 +17,6 @@ from rtdetect.errors import InputError
 from rtdetect.features.settings import FeatureSettings
 from rtdetect.silhouette import MODEL_RATE_HZ, Box, Mask, Silhouette
 from rtdetect.training.dataset import describe, quantised
-from rtdetect.training.motion import Floats
 
 SHORTEST_FRAMES = 4
 PIECE_S = 12.0  # long videos are learned in pieces of about this length

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from rtdetect.arrays import Floats
 from rtdetect.learning.alignment import movements_by_activity
 from rtdetect.learning.examples import Example
 from rtdetect.learning.ranking import by_hmm, state_probabilities
 from rtdetect.recognition.model_file import ModelSet, load_models
 from rtdetect.training.dataset import Dataset
-from rtdetect.training.motion import Floats
 from rtdetect.training.targets import IGNORED, NO_ACTIVITY
 
 # Shares of a taught activity's frames that make a known one a part of it, and much the same.

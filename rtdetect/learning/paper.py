@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from rtdetect.arrays import Vector
 from rtdetect.features.descriptor import lbp_for
 from rtdetect.features.settings import FeatureSettings
 from rtdetect.learning.alignment import learn, movements_by_activity
 from rtdetect.learning.examples import Example
-from rtdetect.recognition.emissions import Vector
 from rtdetect.recognition.model_file import ModelSet
 from rtdetect.training.hmms import cluster, intersection_weights
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Floats, Vector
 from rtdetect.learning.em import forward_backward
-from rtdetect.recognition.emissions import Vector, new_emission
+from rtdetect.recognition.emissions import new_emission
 from rtdetect.recognition.model_file import Hmm, ModelSet
-from rtdetect.training.motion import Floats
 from rtdetect.training.targets import LOOKAHEAD
 
 FLOOR = 1e-20  # so that no one frame rules an activity out

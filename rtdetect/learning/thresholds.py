@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from rtdetect.arrays import Floats, Vector
 from rtdetect.learning.examples import Example
 from rtdetect.learning.ranking import state_probabilities
-from rtdetect.recognition.emissions import Vector
 from rtdetect.recognition.model_file import ModelSet
 from rtdetect.recognition.spotter import Sighting, Spotter
 from rtdetect.training.dataset import STEPS_PER_UNIT, Dataset
-from rtdetect.training.motion import Floats
 
 LOWEST, HIGHEST = 0.3, 0.9
 # Strangers score below the examples that were learned from, so stay nearer the false ones.

@@ -7,37 +7,19 @@ from typing import Protocol
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from rtdetect.arrays import Vector
 from rtdetect.errors import InputError
-from rtdetect.features.descriptor import lbp_for, mirror_order
-from rtdetect.recognition.model_file import ModelSet, mirrored_outputs
+from rtdetect.features.descriptor import lbp_for
+from rtdetect.recognition.model_file import ModelSet
+from rtdetect.recognition.time_delay import TimeDelayNetwork
 
-Vector = NDArray[np.float32]
-
-DILATIONS = (1, 2, 4, 8, 16)  # frames between the taps of each layer: four seconds in all
-TAPS = 3
 YIELDING_POWER = 4  # the original activities give way only to an added one that is nearly certain
 
 
 class Emission(Protocol):
     def __call__(self, descriptor: Vector) -> Vector:
         """Probabilities of "no activity" and of each state, `lookahead` frames ago."""
-
-
-@lru_cache(maxsize=4)
-def _mirrors(models: ModelSet) -> tuple[NDArray[np.int64], Vector, NDArray[np.int64]]:
-    return (*mirror_order(models.features), mirrored_outputs(models.hmms))
-
-
-def _require_shapes(models: ModelSet, shapes: dict[str, tuple[int, ...]]) -> None:
-    """The kernels check no bounds."""
-    for name, shape in shapes.items():
-        found = models.weights.get(name)
-        if found is None or found.shape != shape:
-            raise InputError(
-                f"The model file's `{name}` should have shape {shape}. Rebuild the file."
-            )
 
 
 class HistogramIntersection:
@@ -56,7 +38,7 @@ class HistogramIntersection:
             "prior": outputs,
             "power": (1,),
         }
-        _require_shapes(models, shapes)
+        models.require_shapes(shapes)
         self._histograms, firsts, self._prior, self._power = (
             models.weights[name] for name in shapes
         )
@@ -82,37 +64,6 @@ def intersection(observed: Vector, histograms: Vector) -> Vector:
     return sums
 
 
-class TimeDelayNetwork:
-    """A small network over the recent descriptors.
-
-    It judges the person and their mirror image together, which makes each twin exactly its
-    partner's mirror image. Each weight matrix has its bias as the last row.
-    """
-
-    def __init__(self, models: ModelSet) -> None:
-        self._mirrors = _mirrors(models)
-        width = np.shape(models.weights.get("input", [0]))[-1]
-        shapes = {
-            "input": (len(self._mirrors[0]) + 1, width),
-            "layers": (len(DILATIONS), TAPS * width + 1, width),
-            "output": (width + 1, models.outputs),
-        }
-        _require_shapes(models, shapes)
-        self._weights = (
-            models.weights["input"],
-            models.weights["layers"],
-            models.weights["output"],
-        )
-        self._past = np.zeros(
-            (len(DILATIONS), (TAPS - 1) * max(DILATIONS) + 1, 2, width), np.float32
-        )
-        self._frame = -1
-
-    def __call__(self, descriptor: Vector) -> Vector:
-        self._frame += 1
-        return _network(descriptor, *self._mirrors, *self._weights, self._past, self._frame)
-
-
 class ExtendedNetwork:
     """A tuned network speaks for the added activities, and the untouched one for all the rest.
 
@@ -122,7 +73,7 @@ class ExtendedNetwork:
 
     def __init__(self, models: ModelSet) -> None:
         original, tuned = networks_of(models)
-        _require_shapes(models, {"allowed": (tuned.outputs - original.outputs, original.outputs)})
+        models.require_shapes({"allowed": (tuned.outputs - original.outputs, original.outputs)})
         self._original, self._tuned = TimeDelayNetwork(original), TimeDelayNetwork(tuned)
         self._allowed = models.weights["allowed"]
 
@@ -138,8 +89,8 @@ class ExtendedNetwork:
 def networks_of(models: ModelSet) -> tuple[ModelSet, ModelSet]:
     """The original and the tuned network of an `extended` set."""
     names = ("input", "layers", "output")
-    _require_shapes(
-        models, {f"original_{name}": np.shape(models.weights.get(name, [0])) for name in names[:2]}
+    models.require_shapes(
+        {f"original_{name}": np.shape(models.weights.get(name, [0])) for name in names[:2]}
     )
     original = {
         name: models.weights.get(f"original_{name}", np.zeros(0, np.float32)) for name in names
@@ -164,60 +115,3 @@ def new_emission(models: ModelSet) -> Emission:
             f"The model file's emission, {models.emission!r}, is unknown. Upgrade rtdetect."
         )
     return EMISSIONS[models.emission](models)
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _affine(pair: Vector, weights: Vector) -> Vector:
-    """Two rows at once, since reading the weights is the cost; inputs of zero are skipped."""
-    result = np.empty((2, weights.shape[1]), np.float32)
-    first, second = result[0], result[1]
-    first[:] = weights[-1]
-    second[:] = weights[-1]
-    for i in range(pair.shape[1]):
-        a, b, row = pair[0, i], pair[1, i], weights[i]
-        if a != 0 or b != 0:
-            for j in range(row.size):
-                first[j] += a * row[j]
-                second[j] += b * row[j]
-    return result
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _log_softmax(logits: Vector) -> Vector:
-    shifted: Vector = np.maximum(logits - logits.max(), np.float32(-50))
-    shifted -= np.log(np.exp(shifted).sum())
-    return shifted
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _network(
-    descriptor: Vector,
-    order: NDArray[np.int64],
-    signs: Vector,
-    output_order: NDArray[np.int64],
-    input_weights: Vector,
-    layers: Vector,
-    output_weights: Vector,
-    past: Vector,
-    frame: int,
-) -> Vector:
-    pair = np.empty((2, descriptor.size), np.float32)
-    for i in range(descriptor.size):
-        pair[0, i], pair[1, i] = descriptor[i], descriptor[order[i]] * signs[i]
-    hidden = np.maximum(_affine(pair, input_weights), np.float32(0))
-    width, kept = hidden.shape[1], past.shape[1]
-    taps = np.empty((2, TAPS * width), np.float32)
-    for layer, dilation in enumerate(DILATIONS):
-        past[layer, frame % kept] = hidden
-        for tap in range(TAPS):
-            earlier = past[layer, (frame - tap * dilation) % kept]
-            for view in range(2):
-                for i in range(width):
-                    taps[view, tap * width + i] = earlier[view, i]
-        hidden += np.maximum(_affine(taps, layers[layer]), np.float32(0))
-    logits = _affine(hidden, output_weights)
-    direct, mirrored = _log_softmax(logits[0]), _log_softmax(logits[1])
-    for output, mirror in enumerate(output_order):
-        if mirror >= 0:
-            direct[output] = (direct[output] + mirrored[mirror]) / 2
-    return np.exp(_log_softmax(direct))

@@ -3,12 +3,14 @@
 import cmath
 import math
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.recognition.forward import Floats, SlidingForward
+from rtdetect.arrays import Floats
+from rtdetect.recognition.forward import SlidingForward
 from rtdetect.recognition.model_file import Hmm, twins
 
 LONGEST_FRAMES = 75
@@ -33,40 +35,80 @@ class Evidence:
         self._states = np.zeros((LONGEST_FRAMES, len(hmms), hmms[0].states), np.float32)
         self._activities = np.zeros((LONGEST_FRAMES, len(hmms)), np.float32)
         self._likelihoods = np.zeros((len(hmms), LONGEST_FRAMES))
-        self._phases = np.exp(2j * np.pi * np.arange(hmms[0].states) / hmms[0].states)
+
         self._shortest = np.array([hmm.shortest for hmm in hmms], np.int64).clip(1, LONGEST_FRAMES)
         self._newest = -1
 
     def push(self, probabilities: NDArray[np.float32]) -> None:
         self._newest = (self._newest + 1) % LONGEST_FRAMES
-        states, activities = self._states[self._newest], self._activities[self._newest]
-        self._likelihoods = self._forward.advance(
-            _likelihood_ratios(probabilities, self.twins, states, activities)
+
+        ratios = _likelihood_ratios(
+            probabilities, self.twins, self._states, self._activities, self._newest
         )
+        self._likelihoods = self._forward.advance(ratios)
 
     def windows(self, longest: int) -> list[Window]:
         """The best window of each HMM that beats "no activity", best first."""
-        return [
-            Window(*found) for found in _best_windows(self._likelihoods, self._shortest, longest)
-        ]
+        found = _best_windows(self._likelihoods, self._shortest, longest)
+        return sorted(starmap(Window, found), key=lambda window: -window.log_ratio)
 
-    def _recent(self, frames: int) -> NDArray[np.int64]:
-        return np.arange(self._newest - frames + 1, self._newest + 1)
+    def latest(self) -> NDArray[np.float32]:
+        """The newest frame's (hmm, state) probabilities."""
+        return self._states[self._newest, :, :]
 
-    def states(self, frames: int) -> NDArray[np.float32]:
-        """(frame, hmm, state), oldest first."""
-        return self._states[self._recent(frames)]
+    def activity(self, hmm: int, frames: int, *, best: int | None = None) -> float:
+        """The mean probability of an HMM's activity in the last frames, or the `best` of them."""
+        return _mean_of_best(self._activities, self._newest, hmm, frames, best or frames)
 
-    def activity(self, hmm: int, frames: int) -> NDArray[np.float32]:
-        """The probability of an HMM's activity, on either side, oldest first."""
-        return self._activities[self._recent(frames), hmm]
+    def own_share(self, hmm: int, frames: int) -> float:
+        """How much of its activity's probability in the last frames is not its twin's."""
+        return _own_share(self._states, self._newest, hmm, self.twins[hmm], frames)
 
     def cycles(self, hmm: int, frames: int) -> float:
         """How far a cyclic HMM's phase has turned in the last frames."""
-        states = self.states(min(frames + 1, LONGEST_FRAMES))
-        pointers = (states[:, hmm] + states[:, self.twins[hmm]]) @ self._phases
-        steps = (cmath.phase(turn) / math.tau for turn in pointers[1:] * pointers[:-1].conj())
-        return sum((step + BACKWARD_CYCLES) % 1 - BACKWARD_CYCLES for step in steps)
+        steps = min(frames, LONGEST_FRAMES - 1)
+        return _cycles(self._states, self._newest, hmm, self.twins[hmm], steps)
+
+
+# The kernels' arrays are rings, which a negative index wraps round.
+
+
+@njit(cache=True, nogil=True)
+def _mean_of_best(
+    activities: NDArray[np.float32], newest: int, hmm: int, frames: int, best: int
+) -> float:
+    best, total = min(best, frames), 0.0
+    values = [float(activities[newest - age, hmm]) for age in range(frames)]
+    for _ in range(best):
+        value = max(values)
+        values.remove(value)
+        total += value
+    return total / best
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _own_share(states: NDArray[np.float32], newest: int, hmm: int, twin: int, frames: int) -> float:
+    own = other = 0.0
+    for age in range(frames):
+        for state in range(states.shape[2]):
+            own += states[newest - age, hmm, state]
+            other += states[newest - age, twin, state]
+    return own / (own + other)
+
+
+@njit(cache=True, nogil=True)
+def _cycles(states: NDArray[np.float32], newest: int, hmm: int, twin: int, steps: int) -> float:
+    count, total, later = states.shape[2], 0.0, 0j
+    for age in range(steps + 1):
+        pointer = 0j
+        for state in range(count):
+            weight = states[newest - age, hmm, state] + states[newest - age, twin, state]
+            pointer += cmath.rect(weight, 2 * math.pi * state / count)
+        if age:
+            step = cmath.phase(later * pointer.conjugate()) / (2 * math.pi)
+            total += (step + BACKWARD_CYCLES) % 1 - BACKWARD_CYCLES
+        later = pointer
+    return total
 
 
 @njit(cache=True, nogil=True)
@@ -75,15 +117,21 @@ def _likelihood_ratios(
     twins: NDArray[np.int64],
     states: NDArray[np.float32],
     activities: NDArray[np.float32],
+    newest: int,
 ) -> Floats:
     """Each state against "no activity", which also takes the share of every rival activity."""
-    states[:] = probabilities[1:].reshape(states.shape)
-    ratios = np.empty(states.shape)
+    _, hmms, count = states.shape
+    ratios = np.empty((hmms, count))
     for hmm, twin in enumerate(twins):
-        activities[hmm] = states[hmm].sum() + (states[twin].sum() if twin != hmm else 0)
-        background = 1 - activities[hmm] + BACKGROUND_FLOOR
-        for state in range(states.shape[1]):
-            ratios[hmm, state] = STATE_GAIN * (states[hmm, state] + STATE_FLOOR) / background
+        activity = 0.0
+        for state in range(count):
+            states[newest, hmm, state] = probabilities[1 + hmm * count + state]
+            activity += probabilities[1 + hmm * count + state]
+            activity += probabilities[1 + twin * count + state] * (twin != hmm)
+        activities[newest, hmm] = activity
+        gain = STATE_GAIN / (1 - activity + BACKGROUND_FLOOR)
+        for state in range(count):
+            ratios[hmm, state] = gain * (states[newest, hmm, state] + STATE_FLOOR)
     return ratios
 
 
@@ -93,7 +141,18 @@ def _best_windows(
 ) -> list[tuple[int, int, float]]:
     found = []
     for hmm in range(len(likelihoods)):
-        allowed = likelihoods[hmm, shortest[hmm] - 1 : longest]
-        if allowed.size and allowed.max() > 1:
-            found.append((-math.log(allowed.max()), hmm, int(allowed.argmax() + shortest[hmm])))
-    return [(hmm, frames, -cost) for cost, hmm, frames in sorted(found)]
+        best, frames = 1.0, 0
+        for length in range(shortest[hmm], min(longest, likelihoods.shape[1]) + 1):
+            if likelihoods[hmm, np.uint32(length - 1)] > best:
+                best, frames = likelihoods[hmm, length - 1], length
+        if frames:
+            found.append((hmm, frames, math.log(best)))
+    return found
+
+
+def warm_up(hmms: tuple[Hmm, ...]) -> None:
+    """Compile or load the kernels that only a movement calls for."""
+    evidence = Evidence(hmms)
+    evidence.activity(0, 1)
+    evidence.own_share(0, 1)
+    evidence.cycles(0, 1)

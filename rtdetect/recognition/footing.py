@@ -24,7 +24,8 @@ class Footing:
         feet_y = silhouette.box[1] + silhouette.box[3]
         if self._feet_y is None:
             self._feet_y = feet_y
-        hidden = silhouette.cut[3] and np.count_nonzero(silhouette.mask[-2:].any(axis=0)) > FEET_PX
+        mask = silhouette.mask
+        hidden = silhouette.cut[3] and np.count_nonzero(mask[-1] | mask[-2:][0]) > FEET_PX
         if hidden or abs(feet_y - self._feet_y) * silhouette.scale > STRIDE_PX:
             self._feet_y, self._unsure_until_s = feet_y, time_s + SETTLING_S
         self.planted = time_s > self._unsure_until_s

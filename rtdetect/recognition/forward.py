@@ -2,11 +2,9 @@
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from rtdetect.arrays import Floats
 from rtdetect.recognition.model_file import Hmm
-
-Floats = NDArray[np.float64]
 
 NEGLIGIBLE = 1e-200  # dropped, since numbers near underflow are slow
 
@@ -42,18 +40,23 @@ def _advance(
     likelihoods: Floats,
 ) -> None:
     hmms, states, longest = alpha.shape
+    before = np.empty((states, longest))
     for hmm in range(hmms):
-        before = alpha[hmm].copy()
-        likelihoods[hmm] = 0
         for state in range(states):
-            now = alpha[hmm, state]
-            now[:] = 0
-            now[0] = initial[hmm, state] * emissions[hmm, state]
-            longer = now[1:]
+            for i in range(longest):
+                before[state, i] = alpha[hmm, state, i]
+                alpha[hmm, state, i] = 0
+        for i in range(longest):
+            likelihoods[hmm, i] = 0
+        for state in range(states):
+            alpha[hmm, state, 0] = initial[hmm, state] * emissions[hmm, state]
             for source in range(states):
                 step = transitions[hmm, source, state] * emissions[hmm, state]
-                for i in range(longest - 1):
-                    longer[i] += step * before[source, i]
+                if step > 0:
+                    for i in range(longest - 1):
+                        alpha[hmm, state, i + 1] += step * before[source, i]
+            ending = final[hmm, state]
             for i in range(longest):
-                now[i] = now[i] if now[i] > NEGLIGIBLE else 0.0
-                likelihoods[hmm, i] += final[hmm, state] * now[i]
+                kept = alpha[hmm, state, i] if alpha[hmm, state, i] > NEGLIGIBLE else 0.0
+                alpha[hmm, state, i] = kept
+                likelihoods[hmm, i] += ending * kept

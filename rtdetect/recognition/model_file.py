@@ -71,6 +71,15 @@ class ModelSet:
     def outputs(self) -> int:
         return 1 + sum(hmm.states for hmm in self.hmms)
 
+    def require_shapes(self, shapes: dict[str, tuple[int, ...]]) -> None:
+        """The kernels check no bounds."""
+        for name, shape in shapes.items():
+            found = self.weights.get(name)
+            if found is None or found.shape != shape:
+                raise InputError(
+                    f"The model file's `{name}` should have shape {shape}. Rebuild the file."
+                )
+
 
 def twins(hmms: tuple[Hmm, ...]) -> list[int]:
     """The index of each HMM's mirror image: its own, if it has no other."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from rtdetect.detection import Detection
 from rtdetect.features.descriptor import Describer
+from rtdetect.recognition import evidence
 from rtdetect.recognition.emissions import new_emission
 from rtdetect.recognition.footing import Footing
 from rtdetect.recognition.model_file import ModelSet
@@ -147,7 +148,7 @@ class Recogniser:
         views = []
         for track, person in self._people.items():
             templates = person.describer.templates
-            scores = person.spotter.evidence.states(1)[0].sum(axis=1)
+            scores = person.spotter.evidence.latest().sum(axis=1)
             mhi = templates.mhi * np.uint8(255 // templates.tau)
             silhouette, mei = templates.silhouette * np.uint8(255), templates.mei * np.uint8(255)
             views.append(TrackView(track, silhouette, mhi, mei, tuple(scores.tolist())))
@@ -168,3 +169,4 @@ def warm_up(models: ModelSet) -> None:
     recogniser = Recogniser(models)
     recogniser.update(SilhouetteFrame(0.0, 0.0, (block,)))
     recogniser.flush()
+    evidence.warm_up(models.hmms)

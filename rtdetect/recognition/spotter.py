@@ -139,12 +139,12 @@ class Spotter:
 
     def _runs_into_another(self, own: tuple[int, int]) -> bool:
         """Whether a rival is already past its start, as when leaning turns into sitting down."""
-        under_way = self.evidence.states(1)[0, :, 1:].sum(axis=1) * self._single
+        under_way = self.evidence.latest()[:, 1:].sum(axis=1) * self._single
         return bool(under_way.sum() - under_way[list(set(own))].sum() > RIVAL_UNDER_WAY)
 
     def _follow_bout(self, bout: _Candidate) -> list[Report]:
         bout.paused += 1
-        if self.evidence.activity(bout.hmm, 1)[0] < BOUT_KEEPS_GOING:
+        if self.evidence.activity(bout.hmm, 1) < BOUT_KEEPS_GOING:
             return self.flush() if bout.paused >= BOUT_PAUSE_FRAMES else []
         bout.cycles += self.evidence.cycles(bout.hmm, bout.paused)
         bout.paused, before = 0, bout.sighting
@@ -155,18 +155,14 @@ class Spotter:
     def _sighting(self, window: Window) -> Sighting:
         hmm, twin = self._hmms[window.hmm], self.evidence.twins[window.hmm]
         # A movement's first frames look like many others, so the later ones give the score.
-        later = self.evidence.activity(window.hmm, max(SURE_FRAMES, (window.frames + 1) // 2))
-        score = (
-            later.mean()
-            if hmm.cyclic
-            else np.sort(later)[-max(SURE_FRAMES, hmm.shortest // 2) :].mean()
-        )
+        later = max(SURE_FRAMES, (window.frames + 1) // 2)
+        best = None if hmm.cyclic else max(SURE_FRAMES, hmm.shortest // 2)
+        score = self.evidence.activity(window.hmm, later, best=best)
         if hmm.activity in POSTURE_ACTIVITIES and not self._planted:
             score /= score + UNPLANTED_DOUBT * (1 - score)
-        shares = self.evidence.states(window.frames).sum(axis=(0, 2))
-        own_share = shares[window.hmm] / (shares[window.hmm] + shares[twin])
+        own_share = self.evidence.own_share(window.hmm, window.frames)
         side = hmm.side if own_share >= 0.5 else self._hmms[twin].side
         if hmm.activity in FACING_ACTIVITIES and max(own_share, 1 - own_share) < FACES_ONE_WAY:
             side = None
         start_s = self._times_s[-min(window.frames, len(self._times_s))]
-        return Sighting(hmm.activity, side, start_s, self._times_s[-1], min(1.0, float(score)))
+        return Sighting(hmm.activity, side, start_s, self._times_s[-1], min(1.0, score))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.svm import SVC
 
-from rtdetect.recurrence.frames import Floats
+from rtdetect.arrays import Vector
 from rtdetect.recurrence.recipe import Recipe
 
 # The first is the likeliest. Larger ones change nothing, since the clips are separable by then.
@@ -19,7 +19,7 @@ Scores = NDArray[np.float64]  # (clip, activity); higher is likelier, -inf if ne
 Gram = NDArray[np.float64]  # (clip, clip)
 
 
-def standardised_gram(vectors: Floats, train: Indices) -> Gram:
+def standardised_gram(vectors: Vector, train: Indices) -> Gram:
     """Each feature gets zero mean and unit variance over the training clips."""
     known = vectors[train]
     scaled = (vectors - known.mean(axis=0)) / np.maximum(known.std(axis=0), LEAST_SPREAD)

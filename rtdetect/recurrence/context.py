@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import eigh
 
-from rtdetect.recurrence.frames import SFD_SIZE, Floats
+from rtdetect.arrays import Vector
+from rtdetect.recurrence.frames import SFD_SIZE
 
 WINDOW_FRAMES = 5
 WINDOW_SIZE = WINDOW_FRAMES * SFD_SIZE
@@ -16,7 +17,7 @@ WINDOWS = {"cfw": (0, 50), "pfw": (-5, 10), "ffw": (5, 10)}
 COMPONENTS = max(kept for _, kept in WINDOWS.values())
 
 
-def _windows(sfd: Floats, ahead: int = 0) -> Floats:
+def _windows(sfd: Vector, ahead: int = 0) -> Vector:
     """Beyond a clip's ends, its first and last frames repeat."""
     offsets = np.arange(WINDOW_FRAMES) - WINDOW_FRAMES // 2 + ahead
     frames = np.clip(np.arange(len(sfd))[:, None] + offsets, 0, len(sfd) - 1)
@@ -32,7 +33,7 @@ class Moments:
     products: np.ndarray
 
     @classmethod
-    def of(cls, clips: Iterable[Floats]) -> Self:
+    def of(cls, clips: Iterable[Vector]) -> Self:
         count, total, products = 0, np.zeros(WINDOW_SIZE), np.zeros((WINDOW_SIZE, WINDOW_SIZE))
         for sfd in clips:
             windows = _windows(sfd).astype(np.float64)
@@ -51,8 +52,8 @@ class Moments:
 class Context:
     """One basis serves past, present and future: they are the same windows at other times."""
 
-    mean: Floats
-    axes: Floats  # (WINDOW_SIZE, COMPONENTS), the strongest first
+    mean: Vector
+    axes: Vector  # (WINDOW_SIZE, COMPONENTS), the strongest first
 
     @classmethod
     def fit(cls, moments: Moments) -> Self:
@@ -61,10 +62,10 @@ class Context:
         _, axes = eigh(covariance, subset_by_index=(WINDOW_SIZE - COMPONENTS, WINDOW_SIZE - 1))
         return cls(mean.astype(np.float32), np.ascontiguousarray(axes[:, ::-1]))
 
-    def part(self, sfd: Floats, name: str) -> Floats:
+    def part(self, sfd: Vector, name: str) -> Vector:
         ahead, kept = WINDOWS[name]
         return (_windows(sfd, ahead) - self.mean) @ self.axes[:, :kept]
 
-    def motion_context_descriptors(self, sfd: Floats) -> Floats:
+    def motion_context_descriptors(self, sfd: Vector) -> Vector:
         """The full descriptor (MCD): 286 values a frame."""
         return np.hstack([sfd, *(self.part(sfd, name) for name in WINDOWS)])

@@ -7,11 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Vector
 from rtdetect.capture.tracker import Person, Tracker
 from rtdetect.clip import Clip
 from rtdetect.errors import InputError
-
-Floats = NDArray[np.float32]
 
 RATE_HZ = 25  # the paper counts windows and lines in frames, and Weizmann has this many
 SQUARE_PX = 120
@@ -40,13 +39,13 @@ def _bin_of_pixel() -> NDArray[np.intp]:
 _BIN_OF_PIXEL = _bin_of_pixel()
 
 
-def radial_histogram(channel: Floats) -> Floats:
+def radial_histogram(channel: Vector) -> Vector:
     """Sum a square channel over the sectors of its 2x2 cells: 72 values."""
     sums = np.bincount(_BIN_OF_PIXEL, channel.ravel())
     return (sums * (CELLS * SECTORS / channel.size)).astype(np.float32)
 
 
-def single_frame_descriptors(clip: Clip) -> Floats:
+def single_frame_descriptors(clip: Clip) -> Vector:
     """The (frame, SFD_SIZE) descriptors of a clip's largest person, at RATE_HZ."""
     times_s, rows = [], []
     before: tuple[Person, float] | None = None
@@ -69,7 +68,7 @@ def single_frame_descriptors(clip: Clip) -> Floats:
     return np.stack(columns, axis=1).astype(np.float32)
 
 
-def without_idle_ends(sfd: Floats) -> Floats:
+def without_idle_ends(sfd: Vector) -> Vector:
     """Drop the waiting before and after an action, which would fill most of its matrix."""
     flow = np.abs(sfd[:, : 2 * CELLS * SECTORS]).sum(axis=1)
     motion = np.convolve(flow, np.ones(IDLE_WINDOW_FRAMES), "same")
@@ -86,14 +85,14 @@ def _sightings(clip: Clip) -> Iterator[tuple[Person, float]]:
             yield max(people, key=lambda person: np.count_nonzero(person.mask)), time_s
 
 
-def _describe(before: Person, person: Person, frames_apart: float) -> Floats:
+def _describe(before: Person, person: Person, frames_apart: float) -> Vector:
     flow = _optical_flow(before, person) / frames_apart
     silhouette = _in_square(person, person, SQUARE_PX)
     channels = (flow[..., 0] * silhouette, flow[..., 1] * silhouette, silhouette)
     return np.concatenate([radial_histogram(channel) for channel in channels])
 
 
-def _optical_flow(before: Person, person: Person) -> Floats:
+def _optical_flow(before: Person, person: Person) -> Vector:
     """How each pixel of the person's square has moved, in the square's pixels."""
     old, new = (
         cv2.GaussianBlur(255 * _in_square(p, person, FLOW_SQUARE_PX, FLOW_MARGIN_PX), (3, 3), 0)
@@ -105,7 +104,7 @@ def _optical_flow(before: Person, person: Person) -> Floats:
     return np.asarray(flow, np.float32)
 
 
-def _in_square(drawn: Person, framed: Person, side_px: int, margin_px: int = 0) -> Floats:
+def _in_square(drawn: Person, framed: Person, side_px: int, margin_px: int = 0) -> Vector:
     """Draw one mask in the square that another's box fills, standing on its lower edge."""
     x, y, width, height = framed.box
     side = max(width, height)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rtdetect.arrays import Vector
 from rtdetect.clip import Clip, Progress
 from rtdetect.errors import InputError
 from rtdetect.recurrence.actions import Action, Table
@@ -16,7 +17,7 @@ from rtdetect.recurrence.classifiers import (
 )
 from rtdetect.recurrence.context import WINDOW_FRAMES, Context, Moments
 from rtdetect.recurrence.fold import Fold
-from rtdetect.recurrence.frames import SFD_SIZE, Floats, single_frame_descriptors, without_idle_ends
+from rtdetect.recurrence.frames import SFD_SIZE, single_frame_descriptors, without_idle_ends
 from rtdetect.recurrence.recipe import Recipe
 
 
@@ -27,7 +28,7 @@ class RecurrenceModel:
     recipe: Recipe
     context: Context
     examples: tuple[str, ...]  # the activity of each
-    vectors: tuple[Floats, ...]  # (example, feature) for each group of the combination
+    vectors: tuple[Vector, ...]  # (example, feature) for each group of the combination
 
     def __post_init__(self) -> None:
         blank = Table([Action(np.zeros((WINDOW_FRAMES, SFD_SIZE), np.float32))], self.context)
@@ -117,6 +118,6 @@ def _actions(
     return actions
 
 
-def _vectors(table: Table, recipe: Recipe) -> tuple[Floats, ...]:
+def _vectors(table: Table, recipe: Recipe) -> tuple[Vector, ...]:
     assert recipe.combination and recipe.descriptors
     return tuple(table.early_fusion(group, recipe.descriptors) for group in recipe.combination)

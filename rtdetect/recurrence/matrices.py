@@ -5,7 +5,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.recurrence.frames import Floats
+from rtdetect.arrays import Vector
 
 LONGEST_LINE = 20
 QUANTILES = (0.3, 0.4, 0.5)
@@ -19,7 +19,7 @@ FAINTEST_DISTANCE = 1e-4
 TINY = 1e-6
 
 
-def recurrence_matrix(frames: Floats) -> Floats:
+def recurrence_matrix(frames: Vector) -> Vector:
     """R(i, j): the Euclidean distance between two frames' descriptors, over their length."""
     centred = frames.astype(np.float64) - frames.mean(axis=0)
     products = centred @ centred.T
@@ -28,14 +28,14 @@ def recurrence_matrix(frames: Floats) -> Floats:
     return (distances / frames.shape[1]).astype(np.float32)
 
 
-def binary_matrices(matrix: Floats) -> list[NDArray[np.bool_]]:
+def binary_matrices(matrix: Vector) -> list[NDArray[np.bool_]]:
     """H(R - threshold) of the smoothed matrix, at each of QUANTILES: true where frames differ."""
     smooth = np.asarray(cv2.GaussianBlur(matrix, SMOOTHING_WINDOW, SMOOTHING_SIGMA), np.float32)
     ordered = np.sort(smooth, axis=None)
     return [smooth > ordered[int(quantile * ordered.size)] for quantile in QUANTILES]
 
 
-def histogram_of_line_lengths(matrix: Floats) -> Floats:
+def histogram_of_line_lengths(matrix: Vector) -> Vector:
     """HoL: at each threshold, the shares of diagonal and of vertical lines by length."""
     counts = np.concatenate([line_counts(~differs) for differs in binary_matrices(matrix)])
     return np.ravel(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)).astype(np.float32)
@@ -60,7 +60,7 @@ def line_counts(recurrent: NDArray[np.bool_]) -> NDArray[np.int64]:
     return counts
 
 
-def projections_along_antidiagonals(matrix: Floats) -> Floats:
+def projections_along_antidiagonals(matrix: Vector) -> Vector:
     """PaD: each anti-diagonal's weighted mean, scaled to a peak of 1 and resized to PAD_SIZE."""
     i, j = np.indices(matrix.shape).reshape(2, -1)
     weights = np.exp(-np.abs(i - j) / PAD_DECAY_FRAMES)
@@ -69,14 +69,14 @@ def projections_along_antidiagonals(matrix: Floats) -> Floats:
     return (resized / max(resized.max(), TINY)).astype(np.float32)
 
 
-def distance_by_lag(matrix: Floats) -> Floats:
+def distance_by_lag(matrix: Vector) -> Vector:
     """The mean of each diagonal: how far apart frames are that lie 0, 1, 2... frames apart."""
     i, j = np.indices(matrix.shape).reshape(2, -1)
     lags = np.abs(i - j)
     return (np.bincount(lags, matrix.ravel()) / np.bincount(lags)).astype(np.float32)
 
 
-def lag_profile(matrix: Floats) -> Floats:
+def lag_profile(matrix: Vector) -> Vector:
     """Not in the paper: how fast and how far the body changes, which HoL and PaD scale away."""
     lags = np.minimum(LAGS, int(LONGEST_LAG_SHARE * len(matrix)))
     profile = np.log(distance_by_lag(matrix)[lags] + FAINTEST_DISTANCE)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rtdetect.recurrence.frames import RATE_HZ, Floats
+from rtdetect.arrays import Vector
+from rtdetect.recurrence.frames import RATE_HZ
 from rtdetect.recurrence.matrices import LONGEST_LAG_SHARE, distance_by_lag
 
 SHORTEST_PERIOD_S = 0.25
@@ -10,7 +11,7 @@ MIN_DIP = 0.1  # below the largest distance at any shorter lag
 NEARLY_AS_DEEP = 0.6  # multiples of the period dip too, and by chance further
 
 
-def period_s(matrix: Floats) -> float | None:
+def period_s(matrix: Vector) -> float | None:
     """The first lag at which frames are clearly alike again; None if there is no such lag."""
     distances = distance_by_lag(matrix)[: int(LONGEST_LAG_SHARE * len(matrix)) + 2]
     lags = np.arange(round(SHORTEST_PERIOD_S * RATE_HZ), len(distances) - 1)

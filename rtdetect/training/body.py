@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rtdetect.arrays import Floats
 from rtdetect.training.motion import (
     ANKLES,
     CHEST,
@@ -16,7 +17,6 @@ from rtdetect.training.motion import (
     SHOULDERS,
     TOES,
     WRISTS,
-    Floats,
     unit,
 )
 

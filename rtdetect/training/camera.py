@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from rtdetect.training.motion import HEAD, NECK, PELVIS, Floats
+from rtdetect.arrays import Floats
+from rtdetect.training.motion import HEAD, NECK, PELVIS
 
 Framing = Literal["whole", "thighs_up", "chest_up"]
 NEAREST_M = 0.25
@@ -57,7 +58,7 @@ def random_camera(rng: np.random.Generator, joints: Floats, framing: Framing) ->
     else:
         height_m = u(0.6, 1.6) if rng.random() < (0.4 if travels else 0.7) else u(0.2, 2.8)
         camera = Camera(u(2, 5.5) + travel_m, height_m, 0.9, u(30, 75))
-        lowest_m = u(-0.7, -0.3) if rng.random() < 0.85 else u(-0.1, 0.3)
+        lowest_m = u(-0.7, -0.3) if rng.random() < 0.8 else u(-0.15, 0.3)
         headroom_m = u(0.5, 1) if rng.random() < 0.8 else u(-0.4, 0.5)
         half_width_m = u(1.2, 3) if rng.random() < (0.4 if travels else 0.9) else u(0.55, 1.4)
     highest_m = float(np.percentile(joints[:, HEAD, 1], 85)) + 0.12 + headroom_m

@@ -8,11 +8,12 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Floats
 from rtdetect.training import arm_acts, body_acts
 from rtdetect.training.body import Build, flesh, retarget
 from rtdetect.training.body_acts import UPRIGHT, change_posture
 from rtdetect.training.camera import Camera
-from rtdetect.training.motion import FPS, Floats, Motion
+from rtdetect.training.motion import FPS, Motion
 from rtdetect.training.puppet import BOTH, Puppet
 from rtdetect.training.raster import distances
 

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Floats
 from rtdetect.training.body import Capsules
 from rtdetect.training.camera import Camera
-from rtdetect.training.motion import ANKLES, HEAD, NECK, PELVIS, SHOULDERS, UP, WRISTS, Floats, unit
+from rtdetect.training.motion import ANKLES, HEAD, NECK, PELVIS, SHOULDERS, UP, WRISTS, unit
 from rtdetect.training.raster import NOISE_PX
 
 WIDEST_PX = 1024

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rtdetect.arrays import Floats
 from rtdetect.capture.ticks import Ticker
 from rtdetect.silhouette import Box, Mask
 from rtdetect.training import flaws
 from rtdetect.training.body import flesh, random_build, retarget
 from rtdetect.training.camera import Camera, Framing, random_camera
-from rtdetect.training.motion import PELVIS, Floats, Motion, turned
+from rtdetect.training.motion import PELVIS, Motion, turned
 from rtdetect.training.raster import NOISE_PX, rough_mask
 
 SOURCE_RATES_HZ = (10, 12, 15, 15, 19, 24, 25, 25, 30, 30)

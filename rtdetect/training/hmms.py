@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtdetect.activities import HANDED_MODELS, REPEATING_ACTIVITIES
+from rtdetect.arrays import Vector
 from rtdetect.features.descriptor import lbp_for
 from rtdetect.features.settings import FeatureSettings
-from rtdetect.recognition.emissions import Vector, intersection
+from rtdetect.recognition.emissions import intersection
 from rtdetect.recognition.model_file import Hmm, Weights
 from rtdetect.training.dataset import STEPS_PER_UNIT, Dataset
 from rtdetect.training.targets import STATES

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from rtdetect.arrays import Floats
 from rtdetect.training.body import Build, retarget
 from rtdetect.training.motion import (
     ANKLES,
@@ -21,7 +22,6 @@ from rtdetect.training.motion import (
     UNSURE_ARMS,
     UNSURE_BODY,
     WRISTS,
-    Floats,
     Span,
     heading,
     turned,

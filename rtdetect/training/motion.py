@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from rtdetect.arrays import Floats
 
 FPS = 30
 # Metres, y up. A body at heading 0 faces +z, with its left at +x. Pairs are (left, right).

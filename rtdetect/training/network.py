@@ -1,4 +1,4 @@
-"""Trains the time-delay network of `recognition.emissions`, in numpy."""
+"""Trains the time-delay network of `recognition.time_delay`, in numpy."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -7,9 +7,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Vector
 from rtdetect.features.descriptor import mirror_order
-from rtdetect.recognition.emissions import DILATIONS, TAPS, Vector
 from rtdetect.recognition.model_file import ModelSet, Weights, mirrored_outputs
+from rtdetect.recognition.time_delay import DILATIONS, TAPS
 from rtdetect.training.dataset import STEPS_PER_UNIT, Dataset
 from rtdetect.training.targets import IGNORED, LOOKAHEAD
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from rtdetect.arrays import Floats
 from rtdetect.training.body import OUTWARD, Build
 from rtdetect.training.motion import (
     ANKLES,
@@ -20,7 +21,6 @@ from rtdetect.training.motion import (
     TOES,
     UP,
     WRISTS,
-    Floats,
     Motion,
     Span,
     turned,

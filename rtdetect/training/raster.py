@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Floats
 from rtdetect.silhouette import Mask
-from rtdetect.training.motion import Floats
 
 MARGIN_PX = 4
 FAR_PX = 99.0

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtdetect.activities import ACTIVITIES, FACING_ACTIVITIES, HANDED_MODELS, REPEATING_ACTIVITIES
+from rtdetect.arrays import Floats
 from rtdetect.training.body import Build, fingertips
 from rtdetect.training.footage import Footage
 from rtdetect.training.motion import (
@@ -16,7 +17,6 @@ from rtdetect.training.motion import (
     UNSURE_ARMS,
     UNSURE_BODY,
     WRISTS,
-    Floats,
     Span,
     heading,
 )

@@ -10,9 +10,10 @@ import numpy as np
 
 from rtdetect.features.descriptor import lbp_for, mirror_order
 from rtdetect.features.settings import FeatureSettings
-from rtdetect.recognition.emissions import DILATIONS, TAPS, new_emission
+from rtdetect.recognition.emissions import new_emission
 from rtdetect.recognition.model_file import Hmm, load_models
 from rtdetect.recognition.recogniser import Recogniser
+from rtdetect.recognition.time_delay import DILATIONS, TAPS
 from rtdetect.silhouette import Silhouette, SilhouetteFrame
 from rtdetect.stream import protocol
 from rtdetect.stream.jobs import WorkerJob

@@ -6,9 +6,10 @@ from hmmlearn.hmm import CategoricalHMM
 
 from rtdetect.features.descriptor import mirror_order
 from rtdetect.learning.em import fit, forward_backward
-from rtdetect.recognition.emissions import TimeDelayNetwork, intersection
+from rtdetect.recognition.emissions import intersection
 from rtdetect.recognition.forward import SlidingForward
 from rtdetect.recognition.model_file import Hmm, load_models, mirrored_outputs
+from rtdetect.recognition.time_delay import TimeDelayNetwork
 from rtdetect.training.network import Batch, gradients, initial_weights
 
 STATES, SYMBOLS = 4, 6
