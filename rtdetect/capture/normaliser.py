@@ -14,8 +14,12 @@ MODEL_SIZE_PX = 30.0
 RESCALE_STEP = 0.08  # in log size; the scale stays fixed within it
 FOLLOW_S = 0.7
 HOLD_S = 90.0  # how slowly someone who stays in one place is believed to shrink
+GROW_S = 6.0  # and to grow
 SETTLING_S = 0.5  # a new track's first masks are often partial
 SMALLEST_POSTURE = 0.6  # no squat or bend makes a body smaller than this
+LARGEST_POSTURE = 1.25  # and no turn or reach makes it larger than this
+STANDING_COMPACTNESS = 0.18  # area over height squared
+MOST_FOLDING = 1.6  # a body's whole area over what shows of it when it sits
 STEP_SIDEWAYS = 0.9  # in sizes; further than a bend moves the centre
 STEP_IN_DEPTH = 0.2  # in sizes, of the line of the feet
 TRAVEL_MEMORY_S = 1.5
@@ -23,23 +27,37 @@ MIN_COVERAGE = 0.4  # under a half, to keep thin arms
 
 
 class SizeEstimate:
-    """Follows a person who walks nearer or further, and holds while they sit, squat or bend."""
+    """Follows a person who walks nearer or further, and holds while they sit, squat or reach."""
 
-    def __init__(self, size: float, centre_x: float, feet_y: float, time_s: float) -> None:
-        self.size = size
-        self._place = (centre_x, feet_y)
+    def __init__(self, area: int, box: Box, time_s: float) -> None:
+        self.size = _size_range(area, box)[1]
+        self._place = _place(box)
         self._time_s = time_s
-        self._free_until_s = time_s + SETTLING_S
+        self._settled_s = self._free_until_s = time_s + SETTLING_S
 
-    def update(self, size: float, centre_x: float, feet_y: float, time_s: float) -> None:
-        moved_x, moved_y = abs(centre_x - self._place[0]), abs(feet_y - self._place[1])
+    def update(self, area: int, box: Box, time_s: float) -> None:
+        place = _place(box)
+        moved_x, moved_y = abs(place[0] - self._place[0]), abs(place[1] - self._place[1])
         if moved_x > STEP_SIDEWAYS * self.size or moved_y > STEP_IN_DEPTH * self.size:
-            self._place = (centre_x, feet_y)
-            self._free_until_s = time_s + TRAVEL_MEMORY_S
-        posture_explains_it = SMALLEST_POSTURE * self.size < size < self.size
-        lag_s = HOLD_S if posture_explains_it and time_s > self._free_until_s else FOLLOW_S
-        self.size *= (size / self.size) ** (1 - math.exp((self._time_s - time_s) / lag_s))
+            self._place, self._free_until_s = place, time_s + TRAVEL_MEMORY_S
+        least, most = _size_range(area, box)
+        seen = most if time_s <= self._settled_s else min(max(self.size, least), most)
+        lag_s = FOLLOW_S
+        if time_s > self._free_until_s and SMALLEST_POSTURE < seen / self.size < LARGEST_POSTURE:
+            lag_s = HOLD_S if seen < self.size else GROW_S
+        self.size *= (seen / self.size) ** (1 - math.exp((self._time_s - time_s) / lag_s))
         self._time_s = time_s
+
+
+def _size_range(area: int, box: Box) -> tuple[float, float]:
+    """A compact shape may be all of a bent body, or what shows of a seated or cut-off one."""
+    folding = min(max(area / box[3] ** 2 / STANDING_COMPACTNESS, 1), MOST_FOLDING)
+    return math.sqrt(area), math.sqrt(area * folding)
+
+
+def _place(box: Box) -> tuple[float, float]:
+    x, y, width, height = box
+    return x + width / 2, y + height
 
 
 class Normaliser:
@@ -61,7 +79,7 @@ class Normaliser:
     ) -> Silhouette | None:
         """Scale `mask`, the crop at `box` of a `mask_size` picture. None if nothing remains."""
         x, y, width, height = box
-        seen = (math.sqrt(np.count_nonzero(mask) or 1), x + width / 2, y + height, time_s)
+        seen = (int(np.count_nonzero(mask)) or 1, box, time_s)
         if self._estimate is None:
             self._estimate = SizeEstimate(*seen)
         self._estimate.update(*seen)

@@ -101,9 +101,9 @@ def _landmarks(silhouette: Mask, bounds: Box) -> NDArray[np.float64]:
             run = run + 1 if line[column] else 0
             if run == TRUNK_WIDTH_PX:
                 trunk_top = y
-    for x, filled in enumerate(columns, x0):
-        if filled:
-            left, right, sum_x = min(left, x), x + 1, sum_x + x * filled
+    for x in range(x0, x1):
+        if columns[x - x0]:
+            left, right, sum_x = min(left, x), x + 1, sum_x + x * columns[x - x0]
     centre_x, centre_y = sum_x / max(area, 1) + 0.5, sum_y / max(area, 1) + 0.5
     return np.array([left, right, centre_x, top, min(trunk_top, centre_y), centre_y, bottom])
 

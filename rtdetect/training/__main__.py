@@ -17,7 +17,7 @@ def main() -> None:
     parser.add_argument("mocap", type=Path, help="the folder of motion capture takes")
     parser.add_argument("--output", type=Path, default=SHIPPED_MODELS)
     parser.add_argument("--emission", choices=["network", "intersection"], default="network")
-    parser.add_argument("--episodes", type=int, default=30_000, help="of about 10 seconds each")
+    parser.add_argument("--episodes", type=int, default=32_000, help="of about 10 seconds each")
     parser.add_argument("--epochs", type=float, default=9)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

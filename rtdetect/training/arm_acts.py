@@ -227,6 +227,24 @@ def clap(puppet: Puppet, rest: dict[str, float]) -> None:
     puppet.wait(seconds)
 
 
+def swing_and_clap(puppet: Puppet, rest: dict[str, float]) -> None:
+    """Slow claps before the chest or the chin, with the arms falling back between them."""
+    u = puppet.rng.uniform
+    together = {"arm": u(15, 55), "arm_to": u(50, 90), "forearm": u(110, 155), "forearm_to": 135}
+    apart = pose(puppet, pick(puppet, "hanging", "hanging", "half_out"))
+    up_s, down_s, wide = u(0.3, 0.7), u(0.3, 0.7), u(0.3, 1)
+    for _ in range(puppet.rng.integers(1, 5)):
+        for target, seconds, width in ((together, up_s, wide), (apart, down_s, wide * u())):
+            outwards = width * puppet.window(seconds, fade_s=seconds / 2)
+            puppet.move(seconds, target)
+            puppet.add("forearm_to", -95 * outwards)
+            puppet.add("arm_to", -45 * outwards)
+            puppet.add("arm", 18 * outwards)
+            puppet.wait(seconds + u(0, 0.15))
+    reach(puppet, rest, 0.5)
+    puppet.wait(0.5)
+
+
 ArmAct = Callable[[Puppet, dict[str, float]], None]
 HAND_ACTIVITIES: tuple[ArmAct, ...] = (raise_and_lower, raise_and_lower, greet, greet, greet)
-EVERYDAY_ARMS: tuple[ArmAct, ...] = (fidget, fidget, talk, drink, clap, clap)
+EVERYDAY_ARMS: tuple[ArmAct, ...] = (fidget, fidget, talk, drink, clap, clap, swing_and_clap)

@@ -44,9 +44,9 @@ def squat(puppet: Puppet, rest: Pose) -> None:
         "on_hips", "on_bar", "on_bar", "behind_head", "overhead", "level", "level",
     )  # fmt: skip
     arms = pose(puppet, style)
-    doubt, wide = UNSURE_ARMS if arms["forearm"] > 65 else None, u(0, 1)
+    doubt, wide = UNSURE_ARMS if arms["forearm"] > 65 else None, u(0, 1) ** 1.5
     beforehand = style in ("on_bar", "behind_head", "overhead", "level") or rng.random() < 0.45
-    puppet.move(0.5, {"stance": 0.07 + 0.21 * wide, "knees_out": u(-6, 12) + u(15, 35) * wide})
+    puppet.move(0.5, {"stance": 0.05 + 0.24 * wide, "knees_out": u(-12, 12) + u(15, 35) * wide})
     if beforehand:
         _shift_arms(puppet, arms, "raise_both_hands" if style in RAISED else doubt)
     drop, seconds = u(0.22, 0.62), float(np.clip(rng.lognormal(0, 0.35), 0.42, 2))
@@ -276,6 +276,35 @@ def hop(puppet: Puppet, _rest: Pose) -> None:
     puppet.wait(seconds)
 
 
+def leap(puppet: Puppet, rest: Pose) -> None:
+    """Wind up, jump up or forwards, and land. Neither dip is deep enough to be a squat."""
+    u = puppet.rng.uniform
+    wind_up_s, flight_s, landing_s = u(0.45, 1.1), u(0.25, 0.55), u(0.5, 1.1)
+    wound_up = {"arm": u(-55, 10), "forearm": u(-45, 40), "arm_to": 85, "forearm_to": 90}
+    reach(puppet, wound_up, wind_up_s * 0.8)
+    _dip(puppet, wind_up_s, down_share=u(0.6, 0.8))
+    reach(puppet, pose(puppet, pick(puppet, "gesture", "half_out", "hanging")), 0.3)
+    aloft = (puppet.times_s - puppet.now_s) / flight_s
+    arc = np.maximum(0, 4 * aloft * (1 - aloft))
+    tuck, stride_s = u(0, 0.25), flight_s + 0.5
+    puppet.add("hop", (1.2 * flight_s**2 + tuck * u(0.5, 1)) * arc)
+    puppet.add("drop", tuck * arc)
+    puppet.add("speed", u(0.5, 2.4) * (u() < 0.7) * puppet.window(stride_s, after_s=-0.3))
+    puppet.wait(flight_s)
+    reach(puppet, rest, landing_s)
+    _dip(puppet, landing_s, down_share=u(0.2, 0.4))
+
+
+def _dip(puppet: Puppet, seconds: float, *, down_share: float) -> None:
+    u = puppet.rng.uniform
+    puppet.move(
+        seconds * down_share, {"drop": u(0.1, 0.24), "back": u(0, 0.16), "pitch": u(10, 45)}
+    )
+    puppet.wait(seconds * down_share)
+    puppet.move(seconds * (1 - down_share), UPRIGHT)
+    puppet.wait(seconds * (1 - down_share))
+
+
 def sway(puppet: Puppet, _rest: Pose) -> None:
     """Lean, twist or look down, as at a desk, but not far enough to be a bend."""
     rng = puppet.rng
@@ -296,4 +325,4 @@ BODY_ACTIVITIES: tuple[BodyAct, ...] = (
     jacks,
     squat_jump,
 )
-EVERYDAY_BODY: tuple[BodyAct, ...] = (stroll, stroll, side_step, march, hop, sway, sway)
+EVERYDAY_BODY: tuple[BodyAct, ...] = (stroll, stroll, side_step, march, hop, leap, sway, sway)

@@ -32,10 +32,10 @@ class Director:
 
         return [
             (22, standing(*ARM_ACTS, sway), ANY),
-            (18, standing(*BODY_ACTIVITIES), FULL_LENGTH),
+            (19, standing(*BODY_ACTIVITIES), FULL_LENGTH),
             (6, standing(*BODY_ACTIVITIES, *ARM_ACTS), FULL_LENGTH),
-            (6, standing(*EVERYDAY_BODY * 2, *EVERYDAY_ARMS), ANY),
-            (4, standing(*EVERYDAY_ARMS), ANY),
+            (8, standing(*EVERYDAY_BODY * 2, *EVERYDAY_ARMS), ANY),
+            (5, standing(*EVERYDAY_ARMS), ANY),
             (8, lambda: scripts.seated(self._rng, SECONDS, ARM_ACTS + (sway,) * 6), CLOSE),
             (9, lambda: scripts.sitting_and_standing(self._rng, SECONDS), FULL_LENGTH),
         ]
@@ -56,7 +56,7 @@ class Director:
             (4, lambda: self._take("arms"), ANY),
             (4, lambda: self._chain("gestures"), ANY),
             (2, lambda: self._chain("clapping"), ANY),
-            (15, lambda: self._chain("travel"), ANY),
+            (17, lambda: self._chain("travel"), ANY),
             (3, lambda: self._chain("other"), FULL_LENGTH),
             (2, walking_with_arms, ANY),
             (2, seated_gestures, CLOSE),

@@ -37,8 +37,8 @@ def test_the_size_holds_while_someone_reaches_squats_and_sits(turn):
     puppet.wait(10)
     found = scales(masks_of(puppet.motion()))
     assert (np.diff(found) <= 0).all()  # the body is never taken to have shrunk
-    # Seen from the side, a raised arm adds area that the trunk had hidden.
-    assert found.max() / found.min() < (1.2 if turn else 1.1)
+
+    assert found.max() / found.min() < 1.1
 
 
 @pytest.mark.parametrize("turn", [0, 90])
@@ -47,7 +47,8 @@ def test_someone_first_seen_seated_gets_nearly_their_standing_size(turn):
     body_acts.sit(puppet)
     puppet.wait(2)
     masks = list(masks_of(puppet.motion()))
-    assert scales(masks[-25:])[-1] == pytest.approx(scales(masks[:10])[-1], rel=0.25)
+    facing_the_camera = scales(masks_of(standing().motion()))[-1]
+    assert scales(masks[-25:])[-1] == pytest.approx(facing_the_camera, rel=0.12)
 
 
 def test_the_size_follows_someone_who_walks_away():
