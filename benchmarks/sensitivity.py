@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 SENSITIVITIES = (0, 0.25, 0.5, 0.75, 1)
-SCORE_BINS = (0, 0.65, 0.8, 0.96, 1)
+SCORE_BINS = (0, 0.5, 0.7, 0.9, 1)
 
 
 def tally_at(sensitivity: float, people: Path, scorer: dict):

@@ -18,6 +18,7 @@ SYMMETRIC_ACTIVITIES = (
     "jumping_jack",
 )
 ACTIVITIES = LIMB_ACTIVITIES + FACING_ACTIVITIES + SYMMETRIC_ACTIVITIES
+LOWERING_ACTIVITIES = ("bend_down", "sit_down", "squat_down")
 POSTURE_ACTIVITIES = (*FACING_ACTIVITIES, "squat_down", "squat_up")
 # One event covers a whole bout of these, and counts its repetitions.
 REPEATING_ACTIVITIES = ("wave_hand", "wave_both_hands", "jumping_jack")

@@ -1,31 +1,49 @@
-"""Whether a person's legs are in view, and stay in one place."""
+"""Whether a change of a person's outline can be believed to be a change of posture."""
 
 import math
+from collections import deque
 
 import numpy as np
 
-from rtdetect.silhouette import Silhouette
+from rtdetect.activities import LOWERING_ACTIVITIES, POSTURE_ACTIVITIES
+from rtdetect.silhouette import MODEL_RATE_HZ, Silhouette
 
 # At the models' size.
 FEET_PX = 14  # a wider cut by the picture's lower edge goes through the thighs or the trunk
+ARM_PX = 24  # a taller cut by its side goes through the trunk
 STRIDE_PX = 22  # more than a jump on the spot
+TRAVEL_PX = 20  # of both sides of the body within a second; a bend or a seat moves only one so far
 SETTLING_S = 1.2
 
 
 class Footing:
-    """Without it, walking towards a high camera looks much like going down."""
+    """Without it, ducking into a run or walking towards a high camera looks like going down."""
 
     def __init__(self) -> None:
-        self.planted = True
         self._feet_y: float | None = None
+        self._sides: deque[tuple[int, int]] = deque(maxlen=MODEL_RATE_HZ)
         self._unsure_until_s = -math.inf
 
-    def update(self, silhouette: Silhouette, time_s: float) -> None:
-        feet_y = silhouette.box[1] + silhouette.box[3]
+    def update(self, silhouette: Silhouette, time_s: float) -> tuple[str, ...]:
+        """Return the activities that are in doubt."""
+        x, y, width, height = silhouette.box
+        feet_y = y + height
         if self._feet_y is None:
             self._feet_y = feet_y
-        mask = silhouette.mask
-        hidden = silhouette.cut[3] and np.count_nonzero(mask[-1] | mask[-2:][0]) > FEET_PX
-        if hidden or abs(feet_y - self._feet_y) * silhouette.scale > STRIDE_PX:
+        if _is_cut_off(silhouette) or abs(feet_y - self._feet_y) * silhouette.scale > STRIDE_PX:
             self._feet_y, self._unsure_until_s = feet_y, time_s + SETTLING_S
-        self.planted = time_s > self._unsure_until_s
+        self._sides.append((x, x + width))
+        if time_s <= self._unsure_until_s:
+            return POSTURE_ACTIVITIES
+        # People do walk off as they get up, but they stop to go down.
+        left, right = x - self._sides[0][0], x + width - self._sides[0][1]
+        travel_px = max(min(left, right), -max(left, right)) * silhouette.scale
+        return LOWERING_ACTIVITIES if travel_px > TRAVEL_PX else ()
+
+
+def _is_cut_off(silhouette: Silhouette) -> bool:
+    mask, (left, _, right, bottom) = silhouette.mask, silhouette.cut
+    edges = ((left, mask.T, ARM_PX), (right, mask.T[::-1], ARM_PX), (bottom, mask[::-1], FEET_PX))
+    return any(
+        cut and np.count_nonzero(lines[0] | lines[:2][-1]) > most for cut, lines, most in edges
+    )

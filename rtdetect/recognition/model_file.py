@@ -14,7 +14,7 @@ from rtdetect.features.settings import FeatureSettings
 from rtdetect.recognition.limits import check_limits
 
 FORMAT_VERSION = 1
-DEFAULT_THRESHOLD = 0.65
+DEFAULT_THRESHOLD = 0.7
 SHORTEST_FRAMES = 3
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the folder inside the package; a checkout, beside it.

@@ -55,13 +55,11 @@ class _Person:
     def update(self, silhouette: Silhouette, time_s: float) -> list[Report]:
         self.silhouette, self.seen_s = silhouette, time_s
         probabilities = self._emission(self.describer.update(silhouette))
-        self._footing.update(silhouette, time_s)
+        doubted = self._footing.update(silhouette, time_s)
         self._unjudged_s.append(time_s)
         if len(self._unjudged_s) <= self._lookahead:
             return []
-        return self.spotter.update(
-            probabilities, self._unjudged_s.popleft(), planted=self._footing.planted
-        )
+        return self.spotter.update(probabilities, self._unjudged_s.popleft(), doubted=doubted)
 
     def flush(self, *, in_view: bool) -> list[Report]:
         """Hold the last pose for long enough to judge the last frames, if it is still in view.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rtdetect.activities import FACING_ACTIVITIES, POSTURE_ACTIVITIES, Side
+from rtdetect.activities import FACING_ACTIVITIES, Side
 from rtdetect.detection import Phase
 from rtdetect.recognition.evidence import LONGEST_FRAMES, Evidence, Window
 from rtdetect.recognition.model_file import Hmm
@@ -59,14 +59,14 @@ class Spotter:
         self._single = np.array([not hmm.cyclic for hmm in hmms])
         self._thresholds = thresholds
         self._times_s: deque[float] = deque(maxlen=LONGEST_FRAMES)
-        self._planted = True
+        self._doubted: tuple[str, ...] = ()
         self._unclaimed = 0  # frames that no event has taken
         self._held: _Candidate | None = None
 
     def update(
-        self, probabilities: NDArray[np.float32], time_s: float, *, planted: bool = True
+        self, probabilities: NDArray[np.float32], time_s: float, *, doubted: tuple[str, ...] = ()
     ) -> list[Report]:
-        self._planted = planted
+        self._doubted = doubted
         self.evidence.push(probabilities)
         self._times_s.append(time_s)
         self._unclaimed = min(self._unclaimed + 1, LONGEST_FRAMES)
@@ -158,7 +158,7 @@ class Spotter:
         later = max(SURE_FRAMES, (window.frames + 1) // 2)
         best = None if hmm.cyclic else max(SURE_FRAMES, hmm.shortest // 2)
         score = self.evidence.activity(window.hmm, later, best=best)
-        if hmm.activity in POSTURE_ACTIVITIES and not self._planted:
+        if hmm.activity in self._doubted:
             score /= score + UNPLANTED_DOUBT * (1 - score)
         own_share = self.evidence.own_share(window.hmm, window.frames)
         side = hmm.side if own_share >= 0.5 else self._hmms[twin].side

@@ -17,7 +17,7 @@ from rendered import (
     standing,
 )
 
-from rtdetect.activities import ACTIVITIES, FACING_ACTIVITIES
+from rtdetect.activities import ACTIVITIES, FACING_ACTIVITIES, LOWERING_ACTIVITIES
 from rtdetect.recognition.footing import Footing
 from rtdetect.recognition.model_file import load_models
 from rtdetect.recognition.recogniser import Recogniser
@@ -77,13 +77,30 @@ def test_at_a_laptop_hands_work_and_leaning_is_nothing():
     assert events(masks_of(puppet.motion(), LAPTOP)) == []
 
 
-@pytest.mark.parametrize(("rows", "planted"), [(200, True), (180, True), (125, False)])
-def test_feet_at_the_pictures_edge_are_a_footing_and_thighs_are_not(rows, planted):
+@pytest.mark.parametrize(
+    ("size", "planted"),
+    [((240, 200), True), ((240, 180), True), ((240, 125), False), ((124, 200), False)],
+)
+def test_the_pictures_edge_may_touch_the_feet_but_not_cut_the_thighs_or_trunk(size, planted):
     footing = Footing()
-    for frame in cut(masks_of(standing().motion(), replace(ROOM, size=(240, rows)))):
-        footing.update(frame.people[0], frame.time_s)
-    assert frame.people[0].cut[3] == (rows < 200)
-    assert footing.planted == planted
+    for frame in cut(masks_of(standing().motion(), replace(ROOM, size=size))):
+        doubted = footing.update(frame.people[0], frame.time_s)
+    assert any(frame.people[0].cut) == (size != ROOM.size)
+    assert ("sit_down" in doubted) == ("stand_up" in doubted) == (not planted)
+
+
+def test_someone_may_walk_up_to_a_chair_sit_and_walk_off_as_they_stand():
+    puppet = standing(turn=90)
+    body_acts.walk(puppet, 1.3, speed=1, hertz=0.9, lift=18)
+    body_acts.sit(puppet)
+    puppet.wait(1.5)
+    body_acts.stand(puppet, REST)
+    body_acts.walk(puppet, 1.3, speed=1, hertz=0.9, lift=18)
+    masks = list(masks_of(puppet.motion(), replace(ROOM, size=(340, 200))))
+    assert named(events(masks)) == [("sit_down", "right"), ("stand_up", "right")]
+    footing = Footing()
+    doubts = [footing.update(frame.people[0], frame.time_s) for frame in cut(masks)]
+    assert set(doubts) == {(), LOWERING_ACTIVITIES}
 
 
 def test_a_doubtful_squat_needs_a_footing():
@@ -94,7 +111,9 @@ def test_a_doubtful_squat_needs_a_footing():
         for frame, state in enumerate(np.repeat(range(4), 3)):
             probabilities = np.zeros(models.outputs, np.float32)
             probabilities[[0, 1 + 4 * squat + state]] = 0.15, 0.85
-            reports += spotter.update(probabilities, frame / 15, planted=planted)
+            reports += spotter.update(
+                probabilities, frame / 15, doubted=() if planted else LOWERING_ACTIVITIES
+            )
         assert bool(reports + spotter.flush()) == planted
 
 
