@@ -1,0 +1,61 @@
+"""One `worker` process, fed 200 live streams of 25 silhouettes a second.
+
+Its journal is on disk, and one subscriber takes every event and status. The sender shares the
+machine, but only the worker's CPU and memory are counted. sender.py says how delay is measured.
+"""
+
+import time
+from contextlib import closing
+
+import numpy as np
+from inputs import Inputs
+from report import figure
+from saturation import Load, saturate
+from sender import RATE_HZ, Sender, started_worker
+
+from rtdetect.events import Event
+from rtdetect.stream.subscriber import Subscription
+
+STREAMS, MOST_STREAMS = 200, 1000
+SETTLE_S = 1.0
+
+
+def trial(inputs: Inputs, streams: int, seconds: float) -> Load:
+    with (
+        started_worker(inputs.scratch / f"streams-{streams}.sqlite") as worker,
+        Subscription(worker.publish, statuses=True, hoard=True) as subscription,
+        closing(Sender(inputs, worker.listen, streams)) as sender,
+    ):
+        running = worker.running
+
+        def send_for(span_s: float) -> None:
+            until_s = time.monotonic() + span_s
+            sender.send_until(lambda: time.monotonic() > until_s)
+
+        send_for(SETTLE_S)
+        settling, before_s, began_s = len(sender.delays_ms), running.cpu_s(), running.age_s
+        send_for(seconds)
+        cores = (running.cpu_s() - before_s) / (running.age_s - began_s)
+        memory_mb = running.memory_mb()
+        sender.end()
+        dropped, eventful = {}, set()
+        for message in running.messages(subscription):
+            if isinstance(message, Event):
+                eventful.add(message.source)
+            elif message.state == "ended":
+                dropped[message.source] = message.dropped
+            if len(dropped) == streams:
+                break
+    load = Load(
+        sum(dropped.values()), np.percentile(sender.delays_ms[settling:], 99), cores, memory_mb
+    )
+    assert len(eventful) == streams or load.dropped, f"only {len(eventful)} streams gave events"
+    return load
+
+
+def measure(inputs: Inputs) -> None:
+    load = trial(inputs, STREAMS, 15 * inputs.length)
+    load.show(memory_target_mb=250)
+    figure("CPU for each message", load.cores / (STREAMS * RATE_HZ) * 1e6, "us")
+    steps = int(4 * inputs.length)
+    saturate(lambda count: trial(inputs, count, 4), STREAMS, load, steps, MOST_STREAMS)
