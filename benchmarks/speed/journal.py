@@ -5,6 +5,7 @@ The subscriber is `subscribe --since 0 --json` writing to a file, or a Python lo
 """
 
 import json
+import os
 import shutil
 import sys
 from contextlib import closing
@@ -82,6 +83,7 @@ def measure(inputs: Inputs) -> None:
         for name in ("the command", "Python"):
             heading(f"{count:,} events, with {name}")
             copy = shutil.copy(kept, inputs.scratch / f"{count} for {name}.sqlite")
+            os.sync()  # or the worker's first write would wait for all of the copy
             with started_worker(copy) as worker:
                 if name == "Python":
                     catch_up(

@@ -79,7 +79,8 @@ def subscribe(
     for unknown in sorted(set(activity or ()) - set(ACTIVITIES)):
         log.warning("%s is not a shipped activity; `rtdetect models` lists those.", unknown)
     stop = stop_on_signals()
-    printer = EventPrinter(as_json=json, every_phase=bool(phase))
+    lines: list[str] = []
+    printer = EventPrinter(as_json=json, every_phase=bool(phase), write=lines.append)
     table = runner = None
     if csv:
         options.check_output(csv)
@@ -98,18 +99,23 @@ def subscribe(
     with Subscription(address, since=since, hoard=True) as subscription:
         link = _LinkLog(address)
         while not stop.is_set():
-            event = subscription.receive(WAKE_S)
+            # A backlog is written in batches, but what is printed keeps step with what is run.
+            messages = [subscription.receive(WAKE_S), *(() if runner else subscription.arrived())]
             link.note(subscription)
+            events = [each for each in messages if isinstance(each, Event) and wanted(each)]
+            for event in events:
+                if not phase or event.phase in phase:
+                    printer(event)
+            if lines:
+                print("\n".join([*lines, ""]), end="", flush=True)
+                lines.clear()
+            if table:
+                table.extend(events)
             if runner:
                 runner.reap()
-            if not (isinstance(event, Event) and wanted(event)):
-                continue
-            if not phase or event.phase in phase:
-                printer(event)
-            if table:
-                table(event)
-            if runner and event.phase in (phase or [Phase.start]):
-                runner.run(event)
+                for event in events:
+                    if event.phase in (phase or [Phase.start]):
+                        runner.run(event)
 
 
 class _LinkLog:

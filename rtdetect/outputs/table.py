@@ -1,6 +1,7 @@
 """Finished events as CSV."""
 
 import csv
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -31,21 +32,28 @@ class EventTable:
         self._begun = append and bool(earlier)
 
     def __call__(self, event: Event | Status) -> None:
-        if not isinstance(event, Event) or event.phase != "end":
-            return
-        self.begin()
-        values = event.to_dict() | dict(zip(("x", "y", "width", "height"), event.box, strict=True))
-        values |= {"zones": "; ".join(event.zones), "live": str(event.live).lower()}
-        self._write("a", [_inert(values[column]) for column in COLUMNS])
+        if isinstance(event, Event):
+            self.extend([event])
+
+    def extend(self, events: Iterable[Event]) -> None:
+        if rows := [_row(event) for event in events if event.phase == "end"]:
+            self.begin()
+            self._write("a", rows)
 
     def begin(self) -> None:
         if not self._begun:
-            self._write("w", list(COLUMNS))
+            self._write("w", [COLUMNS])
             self._begun = True
 
-    def _write(self, mode: Literal["w", "a"], row: list[object]) -> None:
+    def _write(self, mode: Literal["w", "a"], rows: Iterable[Iterable[object]]) -> None:
         with self._path.open(mode, encoding=ENCODING, newline="") as file:
-            csv.writer(file).writerow(row)
+            csv.writer(file).writerows(rows)
+
+
+def _row(event: Event) -> list[object]:
+    values = event.to_dict() | dict(zip(("x", "y", "width", "height"), event.box, strict=True))
+    values |= {"zones": "; ".join(event.zones), "live": str(event.live).lower()}
+    return [_inert(values[column]) for column in COLUMNS]
 
 
 def _inert(value: object) -> object:

@@ -18,13 +18,22 @@ from rtdetect.events import Event, wall_time
 APPLICATION_ID = 0x72746474
 FORMAT_VERSION = 1
 MAX_UNSAVED_MESSAGES = 10_000
+MAX_MESSAGES_IN_MEMORY = 100_000
 BATCH_MESSAGES = 500
+PRUNED_AT_ONCE = 5000
 _SCHEMA = """
 CREATE TABLE events (seq INTEGER PRIMARY KEY, wall_time TEXT NOT NULL, message TEXT NOT NULL);
 CREATE INDEX events_by_time ON events (wall_time);
 CREATE TABLE unfinished (id TEXT PRIMARY KEY, message TEXT NOT NULL);
 CREATE TABLE cursors (reader TEXT PRIMARY KEY, seq INTEGER NOT NULL);
 CREATE TABLE journal (id TEXT NOT NULL, last INTEGER NOT NULL);
+"""
+_PRUNE = """
+DELETE FROM events WHERE seq IN (
+    SELECT seq FROM events WHERE wall_time < ?
+    UNION ALL SELECT seq FROM events WHERE seq <= ?
+    LIMIT ?
+)
 """
 _decode = msgspec.json.Decoder(Event).decode
 
@@ -35,7 +44,7 @@ log = logging.getLogger(__name__)
 class JournalSettings:
     path: Path | None = None  # None for one in memory
     keep_days: float = 30.0
-    max_messages: int = 100_000
+    max_messages: int = 1_000_000
 
 
 class Journal:
@@ -80,7 +89,10 @@ class Journal:
         return int(self._db.execute("SELECT last FROM journal").fetchone()[0])
 
     def append(self, events: list[Event]) -> list[Event]:
-        """Store events, and return them with their `seq`. On a full disk they wait for `save`."""
+        """Store events, and return them with their `seq`. On a full disk they wait for `save`.
+
+        Each call waits for the disk, so one call with many events is cheaper than many with one.
+        """
         stored = [replace(event, seq=seq) for seq, event in enumerate(events, self.last + 1)]
         self._unsaved.extend(stored)
         if not self._failing:
@@ -141,12 +153,15 @@ class Journal:
         unsaved = (event for event in self._unsaved if event.seq > seq)
         return [*saved, *islice(unsaved, limit - len(saved))]
 
-    def prune(self) -> None:
+    def prune(self) -> bool:
+        """Delete as many old messages as take a moment, and return whether more may be left."""
         oldest = wall_time(datetime.now(UTC) - timedelta(days=self._settings.keep_days))
-        surplus = self.last - self._settings.max_messages
+        kept = self._settings.max_messages
+        surplus = self.last - (kept if self._settings.path else min(kept, MAX_MESSAGES_IN_MEMORY))
         with suppress(sqlite3.OperationalError), self._db:  # even deleting needs room
-            self._db.execute("DELETE FROM events WHERE wall_time < ?", (oldest,))
-            self._db.execute("DELETE FROM events WHERE seq <= ?", (surplus,))
+            deleted = self._db.execute(_PRUNE, (oldest, surplus, PRUNED_AT_ONCE)).rowcount
+            return deleted >= PRUNED_AT_ONCE // 2  # a message may be listed twice
+        return False
 
     def cursor(self, reader: str) -> int:
         """Return the last `seq` that a reader has dealt with. A new one starts at the end."""

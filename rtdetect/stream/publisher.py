@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import zmq
 
@@ -33,15 +35,26 @@ class Publisher:
         self._journal = journal
         self.opened = journal.last
         self._opened_s = self._pruned_s = time.monotonic()
-        journal.prune()
+        self._batch: list[Event | Status] | None = None
+        while journal.prune():
+            pass
         journal.end_unfinished()
 
     def publish(self, events: list[Event]) -> None:
-        for event in self._journal.append(events) if events else ():
-            self._send(protocol.event_topic(event, self._journal.id), event)
+        self._publish(events)
 
     def publish_status(self, status: Status) -> None:
-        self._send(protocol.STATUS_TOPIC, status)
+        self._publish([status])
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Hold what is published until the end, so that it all shares one wait for the disk."""
+        self._batch = []
+        try:
+            yield
+        finally:
+            held, self._batch = self._batch, None
+            self._publish(held)
 
     def answer(self) -> None:
         for subscription, *_ in waiting(self.socket):
@@ -56,14 +69,25 @@ class Publisher:
         """Call about once a second. It tells subscribers of a loss that no later event would."""
         self._send(protocol.HEAD_TOPIC, self._head())
         self._journal.save()
-        if time.monotonic() - self._pruned_s > PRUNE_EVERY_S:
+        if time.monotonic() - self._pruned_s > PRUNE_EVERY_S and not self._journal.prune():
             self._pruned_s = time.monotonic()
-            self._journal.prune()
 
     def close(self) -> None:
         self._send(protocol.HEAD_TOPIC, self._head(closed=True))
         self.socket.close()
         self._journal.close()
+
+    def _publish(self, messages: Sequence[Event | Status]) -> None:
+        if self._batch is not None:
+            self._batch += messages
+            return
+        events = [each for each in messages if isinstance(each, Event)]
+        stored = iter(self._journal.append(events) if events else ())
+        for message in messages:
+            if isinstance(message, Event):
+                self._send(protocol.event_topic(message, self._journal.id), next(stored))
+            else:
+                self._send(protocol.STATUS_TOPIC, message)
 
     def _head(self, *, closed: bool = False) -> Head:
         uptime_s = time.monotonic() - self._opened_s

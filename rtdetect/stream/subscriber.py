@@ -20,6 +20,7 @@ ASK_AGAIN_S = 2.0
 # costs little when it freezes, and gets from the journal what it missed.
 MAX_QUEUED_MESSAGES = 100_000
 FEW_QUEUED_MESSAGES = 500
+BATCH_MESSAGES = 500
 # Notices a peer that vanished without closing, within about a minute.
 KEEPALIVE = {"tcp_keepalive": 1, "tcp_keepalive_idle": 15, "tcp_keepalive_intvl": 5}
 
@@ -72,6 +73,14 @@ class Subscription:
             self._read()
         return self._ready.popleft()
 
+    def arrived(self) -> list[Event | Status]:
+        """Return a batch of the messages that need no waiting for, to deal with them together."""
+        if not self._ready:
+            self._read(BATCH_MESSAGES)
+        batch = list(self._ready)
+        self._ready.clear()
+        return batch
+
     def catch_up(self) -> None:
         """Ask the worker for whatever is left; `caught_up` is false until all that is received."""
         self._ask()
@@ -107,7 +116,7 @@ class Subscription:
             pass
         return message
 
-    def _read(self) -> None:
+    def _read(self, enough: int = 1) -> None:
         for parts in waiting(self._socket):
             try:
                 topic, body = parts
@@ -118,7 +127,7 @@ class Subscription:
             overdue = self._question and self.heard_s - self._question[1] > ASK_AGAIN_S
             if overdue or (self._newest > self._seq and not self._question):
                 self._ask()
-            if self._ready:
+            if len(self._ready) >= enough:
                 return
 
     def _take(self, topic: bytes, body: bytes) -> None:

@@ -1,6 +1,7 @@
 """The journal, and subscribers that come late, fall behind or lose their worker."""
 
 import asyncio
+import csv
 import json
 import sqlite3
 import sys
@@ -17,8 +18,10 @@ import rtdetect
 from rtdetect.errors import InputError
 from rtdetect.events import Event, wall_time
 from rtdetect.stream.journal import Journal, JournalSettings
+from rtdetect.stream.protocol import Status
 from rtdetect.stream.publisher import Publisher, publishing_socket
 from rtdetect.stream.sockets import bind
+from rtdetect.stream.subscriber import Subscription
 
 WAVE = Event(
     "a-1", 0, "end", "door", 1, "wave_hand", "left", 1, 2, 2.2, 3, 0.9, (1, 2, 3, 4), (), True, ""
@@ -83,6 +86,50 @@ def test_seq_survives_a_restart_and_pruning(tmp_path):
         journal.prune()
         assert [event.seq for event in stored] == [2, 3, 4, 5, 6]
         assert journal.after(0, 10) == stored[2:]
+
+
+def test_pruning_goes_a_little_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("rtdetect.stream.journal.PRUNED_AT_ONCE", 4)
+    with closing(Journal(JournalSettings(tmp_path / "journal.sqlite", max_messages=3))) as journal:
+        journal.append(waves(10) + [wave(wall_time="2001")] * 10 + waves(2))
+        assert journal.prune() and len(journal.after(0, 99)) == 18
+        while journal.prune():
+            pass
+        assert [event.seq for event in journal.after(0, 99)] == [21, 22]
+
+
+@pytest.mark.parametrize(("file", "kept"), [("journal.sqlite", 10), (None, 3)])
+def test_only_a_journal_in_memory_has_the_lower_limit(tmp_path, monkeypatch, file, kept):
+    monkeypatch.setattr("rtdetect.stream.journal.MAX_MESSAGES_IN_MEMORY", 3)
+    with closing(Journal(JournalSettings(file and tmp_path / file))) as journal:
+        journal.append(waves(10))
+        journal.prune()
+        assert len(journal.after(0, 99)) == kept
+
+
+@pytest.mark.parametrize("source", ["door", 'a "b",\n:c', "entr\xe9e"])
+def test_json_is_the_same_as_the_standard_librarys(source):
+    event = wave(source=source, zones=("mat", "hall"))
+    assert event.to_json() == json.dumps(event.to_dict())
+
+
+def test_a_batch_is_journalled_at_its_end_and_published_in_order(tmp_path):
+    address, path = free_address(), tmp_path / "journal.sqlite"
+    status = Status(source="door", state="ended", live=True, sensitivity=0.5)
+    with (
+        publishing(address, path) as publisher,
+        Subscription(address, statuses=True) as subscription,
+        closing(Journal(JournalSettings(path))) as on_disk,
+    ):
+        receive(publisher, subscription, 0)
+        with publisher.batch():
+            publisher.publish(waves(2))
+            publisher.publish_status(status)
+            publisher.publish([wave(2)])
+            assert on_disk.last == 0
+        first, second, third = on_disk.after(0, 9)
+        received = [wait_for(lambda: subscription.receive(0)) for _ in range(4)]
+    assert received == [first, second, status, third]
 
 
 def test_an_event_left_open_by_a_crash_is_ended_once(tmp_path):
@@ -187,6 +234,17 @@ def test_subscribe_works_plain_and_async(worker):
         return event
 
     assert asyncio.run(last()) == stored[-1]
+
+
+def test_the_command_writes_a_long_backlog_whole(start, worker, tmp_path):
+    count, table = 1700, tmp_path / "events.csv"
+    subscriber = start("subscribe", worker(waves(count)), "--json", "--since=0", "--csv", table)
+    subscriber.reported(seq=count)
+    assert subscriber.stop() == 0
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        tabled = [row["id"] for row in csv.DictReader(file)]
+    printed = [message["id"] for message in subscriber.messages]
+    assert printed == tabled == [event.id for event in waves(count)]
 
 
 def test_the_command_filters_events(start, worker):

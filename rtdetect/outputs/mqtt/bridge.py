@@ -18,6 +18,7 @@ from rtdetect.stream.journal import Journal, JournalSettings
 from rtdetect.stream.protocol import Status
 
 BATCH_MESSAGES = 100
+GATHER_S = 0.05
 KEEPALIVE_S = 10
 RETRY_S = 2.0
 WAKE_S = 0.25
@@ -51,12 +52,14 @@ class MqttBridge:
             opened.cursor(self._reader)  # before the first event, so that it is not passed over
 
     def __call__(self, message: Event | Status) -> None:
-        if isinstance(message, Status):
-            self._retained = self._retained | self._messages.of_status(message)
+        if isinstance(message, Event):
+            self._news.set()
+        elif not (retained := self._messages.of_status(message)).items() <= self._retained.items():
+            self._retained = self._retained | retained
+            self._news.set()
         # Not sooner: a second copy of a service, about to find its ports taken, must stay silent.
         if self._thread.ident is None:
             self._thread.start()
-        self._news.set()
 
     def close(self) -> None:
         self._closed.set()
@@ -99,6 +102,8 @@ class MqttBridge:
                 link.publish(batch, retain=False)
                 cursor = events[-1].seq
                 journal.move_cursor(self._reader, cursor)
+                if len(events) < BATCH_MESSAGES:
+                    self._closed.wait(GATHER_S)  # each move of the cursor keeps the worker waiting
             elif closing_down:
                 link.publish([(self._messages.availability, "offline")], retain=True)
                 return
