@@ -166,6 +166,23 @@ def test_a_tab_that_draws_nothing_is_sent_little_and_holds_nothing_up(start, vis
     assert page.evaluate("window.pictures") == 4
 
 
+def test_a_tab_hears_only_the_state_of_cameras_that_it_does_not_show(start, visit, config, clip):
+    cameras = (f"cameras.{name} = {{source = '{clip}', loop = true}}" for name in "ab")
+    page = visit(start("run", config("\n".join(cameras))))
+    page.evaluate("""() => {
+      const socket = new WebSocket(location.href.replace("http", "ws") + "live");
+      window.states = { a: [], b: [] };
+      socket.onopen = () => socket.send('{"type": "watch", "feeds": [["picture", "a"]]}');
+      socket.onmessage = ({ data }) => {
+        const status = typeof data === "string" && JSON.parse(data).status;
+        if (status) window.states[status.source].push(status.state);
+      };
+    }""")
+    wait_for(lambda: page.evaluate("window.states.a").count("online") >= 5)
+    other = wait_for(lambda: page.evaluate("window.states.b"))
+    assert other.count("online") <= 2
+
+
 def test_a_feed_is_wanted_only_while_it_is_subscribed_to():
     with zmq.Context.instance().socket(zmq.SUB) as server:
         feed = Feed(f"tcp://127.0.0.1:{server.bind_to_random_port('tcp://127.0.0.1')}")

@@ -9,11 +9,12 @@ import zmq.asyncio
 from aiohttp import WSCloseCode, WSMsgType, web
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from rtdetect.events import Event
 from rtdetect.outputs.metrics import Metrics
-from rtdetect.outputs.page.tabs import Tab
+from rtdetect.outputs.page.tabs import GATHER_S, Tab
 from rtdetect.outputs.page.uploads import MAX_UPLOAD_BYTES, REFUSAL, turn_s
 from rtdetect.stream.jobs import Bound
-from rtdetect.stream.protocol import Tune, pack_request
+from rtdetect.stream.protocol import Status, Tune, pack_request
 from rtdetect.stream.sockets import Socket, connect, open_socket
 from rtdetect.stream.subscriber import Subscription
 
@@ -70,7 +71,15 @@ class Routes:
 
     async def _follow(self) -> None:
         while True:
-            self._metrics.note(await self._subscription.receive_async())
+            for message in [
+                await self._subscription.receive_async(),
+                *self._subscription.arrived(),
+            ]:
+                self._metrics.note(message)
+                if isinstance(message, Status):
+                    for tab in self._tabs:
+                        tab.notify(message)
+            await asyncio.sleep(GATHER_S)
 
     async def _relay(self) -> None:
         while True:
@@ -103,13 +112,13 @@ class Routes:
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
         socket = await self._accept(request, MAX_REQUEST_BYTES)
-        tab = Tab(socket, self._watch, self._tune)
+        tab = Tab(socket, self._metrics.statuses, self._watch, self._tune)
         hello = {**self._hello, "type": "hello", "statuses": list(self._metrics.statuses.values())}
         self._tabs.add(tab)
         self._sockets.add(socket)
         try:
-            with Subscription(self._bound.events, since=-HISTORY_MESSAGES, statuses=True) as news:
-                await tab.serve(hello, news)
+            with Subscription(self._bound.events, since=-HISTORY_MESSAGES) as events:
+                await tab.serve(hello, events)
         finally:
             self._tabs.remove(tab)
             self._sockets.remove(socket)
@@ -155,11 +164,16 @@ class Routes:
             while True:
                 try:
                     async with asyncio.timeout(HEARTBEAT_S):
-                        event = await anext(subscription)
+                        first = await anext(subscription)
                 except TimeoutError:
                     await response.write(b": still here\n\n")
                 else:
-                    await response.write(f"id: {event.seq}\ndata: {event.to_json()}\n\n".encode())
+                    texts = (
+                        f"id: {each.seq}\ndata: {each.to_json()}\n\n"
+                        for each in (first, *subscription.arrived())
+                        if isinstance(each, Event)
+                    )
+                    await response.write("".join(texts).encode())
         return response
 
     async def _prometheus(self, _: web.Request) -> web.Response:

@@ -42,7 +42,7 @@ const link = new Link({
     statuses.set(status.source, status);
     if (setup.in_turn && status.source !== current && status.state !== "ended") choose(status.source);
   },
-  event: ({ event }) => timeline.add(event),
+  events: ({ events }) => events.forEach((event) => timeline.add(event)),
   async picture(header, jpeg) {
     const bitmap = await decode(jpeg); // first, since another camera may be chosen meanwhile
     if (header.source !== current) return bitmap.close();
