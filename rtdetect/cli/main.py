@@ -4,7 +4,7 @@ import io
 import logging
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,6 +23,17 @@ from rtdetect.cli.usage import DiscreetCommand
 from rtdetect.errors import InputError
 from rtdetect.stream.child import BAD_INPUT_STATUS, QUIET_LIBRARIES, log_to_stderr
 from rtdetect.stream.pipeline import ProcessFailed
+from rtdetect.stream.startup import load_numba
+
+# These run kernels in this process, and the others in their children.
+COMPUTING = (recording.record, training.train, classifying.classify, evaluating.evaluate)
+
+
+class _ComputingCommand(DiscreetCommand):
+    def invoke(self, ctx: Any) -> Any:
+        load_numba()
+        return super().invoke(ctx)
+
 
 # No pretty tracebacks: they can show local variables, and those can hold passwords.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -40,7 +51,7 @@ for command in (
     classifying.classify,
     evaluating.evaluate,
 ):
-    app.command(cls=DiscreetCommand)(command)
+    app.command(cls=_ComputingCommand if command in COMPUTING else DiscreetCommand)(command)
 app.command("models")(parts.list_models)
 
 

@@ -1,16 +1,20 @@
-"""Loads a process's kernels about a third faster, and lets it be stopped meanwhile."""
+"""Loads a process's kernels about a third faster, and says when it has to compile them."""
 
 import gc
+import logging
 import os
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import import_module
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000  # not never, since compiling does make garbage
 WAKE_S = 0.1
 _BLAS = "scipy.linalg.cython_blas"
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -20,18 +24,40 @@ def loading_kernels(stop: threading.Event) -> Iterator[None]:
     threading.Thread(target=_exit_if_stopped, args=(stop, loaded), daemon=True).start()
     thresholds = gc.get_threshold()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    if _BLAS not in sys.modules:
-        # numba imports all of scipy.linalg just to see if it is there. It can still do so later.
-        sys.modules[_BLAS] = None  # type: ignore[assignment]
-        with suppress(ImportError):
-            import_module("numba.np.arraymath")
-        del sys.modules[_BLAS]
+    load_numba()
     try:
         yield
     finally:
         loaded.set()
         gc.freeze()
         gc.set_threshold(*thresholds)
+
+
+@cache
+def load_numba() -> None:
+    """Import numba, and have it say when it first meets a kernel that is not in its cache."""
+    if _BLAS not in sys.modules:
+        # numba imports all of scipy.linalg just to see if it is there. It can still do so later.
+        sys.modules[_BLAS] = None  # type: ignore[assignment]
+        with suppress(ImportError):
+            import_module("numba.np.arraymath")
+        del sys.modules[_BLAS]
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        said = False
+
+        def on_start(self, compiling: event.Event) -> None:
+            module = compiling.data["dispatcher"].py_func.__module__
+            if not self.said and module.startswith("rtdetect."):
+                self.said = True
+                package = module.split(".")[1]
+                log.info("Compiling kernels for %s; later runs will start at once.", package)
+
+        def on_end(self, compiling: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
 
 
 def _exit_if_stopped(stop: threading.Event, loaded: threading.Event) -> None:
