@@ -23,7 +23,7 @@ SETTLE_S = 2.0
 
 def trial(inputs: Inputs, cameras: int, seconds: float) -> tuple[Load, float, float]:
     """Return the steady load, the seconds until all were online, and the worst delay till then."""
-    address, video = free_address(), inputs.webcam(60 / inputs.length)
+    address, video = free_address(), inputs.camera()
     with (
         Subscription(address, statuses=True, hoard=True) as subscription,
         service(inputs.scratch, video.path, cameras, address) as running,

@@ -54,20 +54,26 @@ class Inputs:
 
     def webcam(self, seconds: float = 0, size: str = "640x480") -> Video:
         """Someone seen from the thighs up raises and lowers both hands, played to and fro."""
-        return self._to_and_fro(self.data / WEBCAM, FPS, size, seconds)
+        return self._to_and_fro(self.data / WEBCAM, FPS, size, seconds * self.length)
+
+    def camera(self) -> Video:
+        """The same, for those who play it at its own pace and stop when they have seen enough."""
+        return self._repeated(self.webcam(), 90)
 
     def opening(self, seconds: int) -> Video:
         arguments = ("-i", self.webcam().path, "-t", seconds, *X264)
         return self._encoded(f"opening-{seconds}.mp4", *arguments)
 
     def home(self, seconds: float = 0) -> Video:
-        return self._to_and_fro(self.data / "people/home/home_s3_18.mp4", 15, "640x480", seconds)
+        return self._to_and_fro(
+            self.data / "people/home/home_s3_18.mp4", 15, "640x480", seconds * self.length
+        )
 
     def empty_room(self, seconds: float = 0) -> Video:
         still = "trim=end_frame=1,scale=640:480,loop=249:1"
         graph = f"{still},settb=1/{FPS},setpts=N,{SENSOR_NOISE}"
         arguments = ("-i", self.data / EMPTY_ROOM, "-vf", graph, "-r", FPS, *X264)
-        return self._repeated(self._encoded("empty.mp4", *arguments), seconds)
+        return self._repeated(self._encoded("empty.mp4", *arguments), seconds * self.length)
 
     def crowd_masks(self, people: int) -> Video:
         """Different recordings of real people, side by side in two rows of four."""
@@ -86,11 +92,13 @@ class Inputs:
 
     def crowd(self, people: int, seconds: float = 0) -> Video:
         """Those people, painted into the empty room a moment after it is first seen."""
-        room, masks = self.empty_room(CROWD_ROUND_S / self.length), self.crowd_masks(people)
+        room, masks = self._repeated(self.empty_room(), CROWD_ROUND_S), self.crowd_masks(people)
         paint = f"color=0xb02828:640x480:{FPS}:{CROWD_ROUND_S}[paint];[paint][1]alphamerge[people]"
         graph = f"{paint};[0][people]overlay=shortest=1"
         arguments = ("-i", room.path, "-i", masks.path, "-filter_complex", graph, *X264)
-        return self._repeated(self._encoded(f"crowd-{people}.mp4", *arguments), seconds)
+        return self._repeated(
+            self._encoded(f"crowd-{people}.mp4", *arguments), seconds * self.length
+        )
 
     def _to_and_fro(self, clip: Path, fps: int, size: str, seconds: float) -> Video:
         graph = "split[to][back];[back]reverse[fro];[to][fro]concat"
@@ -99,7 +107,7 @@ class Inputs:
         return self._repeated(self._encoded(f"{clip.stem}-{size}.mp4", *arguments), seconds)
 
     def _repeated(self, once: Video, seconds: float) -> Video:
-        rounds = math.ceil(seconds * self.length / once.seconds)
+        rounds = math.ceil(seconds / once.seconds)
         if rounds <= 1:
             return once
         arguments = ("-stream_loop", rounds - 1, "-i", once.path, "-c", "copy")

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from inputs import Inputs
-from processes import RTDETECT, Running
+from processes import MB, RTDETECT, Running
 from report import figure, heading
 from saturation import DELAY_TARGET_MS
 from sender import Sender, Worker, started_worker
@@ -61,7 +61,9 @@ def catch_up(inputs: Inputs, worker: Worker, count: int, *command: object) -> in
 
         def level() -> bool:
             reader.check()
-            sizes_mb.append((reader.memory_mb(), worker.running.memory_mb()))
+            sizes_mb.append(
+                [each.popen.memory_info().rss / MB for each in (reader, worker.running)]
+            )
             return last_seq(reader.output) >= count
 
         sender.send_until(level)

@@ -16,7 +16,7 @@ SETTLED_S = 3.0
 
 def measure(inputs: Inputs) -> None:
     once, address = inputs.webcam(), free_address()
-    webcam, timed_s = inputs.webcam(60 / inputs.length), 2 * once.seconds * inputs.length
+    webcam, timed_s = inputs.camera(), 2 * once.seconds * inputs.length
     heading(f"Webcam clip, to and fro, at {FPS} fps")
     command = (*RTDETECT, "replay", "--json", "--publish", address, webcam.path)
     with Subscription(address, statuses=True) as subscription, Running(*command) as running:

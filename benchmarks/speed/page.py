@@ -43,7 +43,7 @@ async def cores(running: Running, port: int, cameras: int, viewers: int, seconds
 
 
 def measure(inputs: Inputs) -> None:
-    video, seconds = inputs.webcam(60 / inputs.length), inputs.webcam().seconds * inputs.length
+    video, seconds = inputs.camera(), inputs.webcam().seconds * inputs.length
     for cameras in (1, 8):
         address, port = free_address(), free_port()
         with service(inputs.scratch, video.path, cameras, address, port) as running:
