@@ -1,7 +1,7 @@
 """`run` with 24 cameras, each playing the webcam clip at its own pace.
 
 Each status gives its camera's worst delay since the one before, so their 99th percentile is an
-upper bound on that of the frames. A file waits and drops nothing, so each camera's frames are also
+upper bound on that of the frames. A slow file need not drop a frame, so each camera's frames are also
 counted against the wall clock. Start-up lasts until two seconds after the last camera is online.
 """
 
@@ -15,14 +15,19 @@ from report import figure, heading
 from saturation import LAG_TARGET_S, Load, saturate
 
 from rtdetect.events import Event
+from rtdetect.stream.protocol import Status
 from rtdetect.stream.subscriber import Subscription
 
 CAMERAS, MOST_CAMERAS = 24, 200
 SETTLE_S = 2.0
 
 
-def trial(inputs: Inputs, cameras: int, seconds: float) -> tuple[Load, float, float]:
-    """Return the steady load, the seconds until all were online, and the worst delay till then."""
+def dropped(statuses: list[Status]) -> int:
+    return sum({status.source: status.dropped for status in statuses}.values())
+
+
+def trial(inputs: Inputs, cameras: int, seconds: float) -> tuple[Load, float, list[Status]]:
+    """Return the steady load, the seconds until all were online, and the statuses of start-up."""
     address, video = free_address(), inputs.camera()
     with (
         Subscription(address, statuses=True, hoard=True) as subscription,
@@ -42,21 +47,22 @@ def trial(inputs: Inputs, cameras: int, seconds: float) -> tuple[Load, float, fl
         cores = (running.cpu_s() - before_s) / (running.age_s - began_s)
         memory_mb = running.memory_mb()
     load = Load(
-        dropped=sum({status.source: status.dropped for status in statuses}.values()),
+        dropped=dropped(statuses) - dropped(early),
         delay_ms=np.percentile([status.worst_delay_ms for status in statuses], 99),
         cores=cores,
         memory_mb=memory_mb,
         lag_s=max(max(each) - each[0] for each in lags_s.values()),
     )
     assert len(eventful) == cameras or not load.holds, f"only {len(eventful)} cameras gave events"
-    return load, online_s, max(status.worst_delay_ms for status in early)
+    return load, online_s, early
 
 
 def measure(inputs: Inputs) -> None:
-    load, online_s, early_delay_ms = trial(inputs, CAMERAS, max(4, 22 * inputs.length))
+    load, online_s, early = trial(inputs, CAMERAS, max(4, 15 * inputs.length))
     heading("Start-up")
     figure("until every camera is online", online_s, "s")
-    figure("worst delay", early_delay_ms, "ms")
+    figure("worst delay", max(status.worst_delay_ms for status in early), "ms")
+    figure("dropped", dropped(early), "frames")
     heading("Steady state")
     load.show(memory_target_mb=2000)
     figure("furthest that a camera fell behind the clock", load.lag_s, "s", at_most=LAG_TARGET_S)

@@ -7,6 +7,7 @@ from report import figure, heading
 
 DELAY_TARGET_MS = 100
 LAG_TARGET_S = 0.25
+GROWTH = 1.5
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class Load:
 
 
 def saturate(trial: Callable[[int], Load], count: int, first: Load, steps: int, most: int) -> None:
-    """From a load already tried, double the count until it fails, and then halve the gap."""
+    """From a load already tried, raise the count until it fails, and then halve the gap."""
     heading("Stepping the count, in shorter runs")
     held, failed = (count, None) if first.holds else (0, count)
     for _ in range(steps):
-        count = min(2 * held, most) if failed is None else (held + failed) // 2
+        count = min(round(GROWTH * held), most) if failed is None else (held + failed) // 2
         if count == held:
             break
         load = trial(count)

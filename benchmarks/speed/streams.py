@@ -56,6 +56,7 @@ def trial(inputs: Inputs, streams: int, seconds: float) -> Load:
 def measure(inputs: Inputs) -> None:
     load = trial(inputs, STREAMS, 15 * inputs.length)
     load.show(memory_target_mb=250)
-    figure("CPU for each message", load.cores / (STREAMS * RATE_HZ) * 1e6, "us")
+    if not load.dropped:
+        figure("CPU for each message", load.cores / (STREAMS * RATE_HZ) * 1e6, "us")
     steps = int(4 * inputs.length)
     saturate(lambda count: trial(inputs, count, 4), STREAMS, load, steps, MOST_STREAMS)
