@@ -1,8 +1,8 @@
 """`run` with 24 cameras, each playing the webcam clip at its own pace.
 
 Each status gives its camera's worst delay since the one before, so their 99th percentile is an
-upper bound on that of the frames. A slow file need not drop a frame, so each camera's frames are also
-counted against the wall clock. Start-up lasts until two seconds after the last camera is online.
+upper bound on that of the frames. A slow file need not drop a frame, so each camera's frames are
+also counted against the wall clock. Start-up lasts until 2 s after the last camera is online.
 """
 
 import time

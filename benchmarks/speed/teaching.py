@@ -1,4 +1,8 @@
-"""`train` and `evaluate`, on few clips of masks and on many, start-up included."""
+"""`train` and `evaluate`, on few clips of masks and on more, start-up included.
+
+`evaluate` leaves out each of three Weizmann people in turn. `train` adds UTD-MHAD activities to the
+shipped ones.
+"""
 
 import json
 import shutil
@@ -27,7 +31,7 @@ def show(label: str, usage: Usage) -> None:
 
 
 def measure(inputs: Inputs) -> None:
-    for patterns in (["weizmann/wave*/*"], ["weizmann/*/*"]):
+    for patterns in (["weizmann/wave*/[de]*"], ["weizmann/*/[de]*"]):
         folder, count = gather(inputs, *patterns)
         usage = run(*RTDETECT, "evaluate", folder, "--json")
         scores = json.loads(usage.output)
