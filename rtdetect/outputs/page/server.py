@@ -13,12 +13,9 @@ import threading
 from pathlib import Path
 
 import zmq
-from aiohttp import web
 
 from rtdetect.errors import InputError
 from rtdetect.events import Event
-from rtdetect.outputs.page.access import add_headers, guard
-from rtdetect.outputs.page.routes import Routes
 from rtdetect.outputs.page.settings import DEFAULT_PORT, PageSettings
 from rtdetect.recognition.model_file import load_models
 from rtdetect.stream.jobs import Bound, CaptureJob
@@ -85,6 +82,12 @@ class Page:
             runner.run(self._serve(bound))
 
     async def _serve(self, bound: Bound) -> None:
+        # Not sooner, so that the pipeline's processes can load their kernels meanwhile.
+        from aiohttp import web
+
+        from rtdetect.outputs.page.access import add_headers, guard
+        from rtdetect.outputs.page.routes import Routes
+
         routes = Routes(self._hello, bound, self._feed, self._uploads)
         app = web.Application(middlewares=[guard(self._token, self._settings.host, self._port)])
         app.on_response_prepare.append(add_headers)
