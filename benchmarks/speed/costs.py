@@ -74,7 +74,7 @@ def compare_with_pose(own_ms: float, floor_ms: float, pose: Pose, *, in_all: boo
     figure("MediaPipe Pose", sum(pose), "ms a frame")
     target = TIMES_LESS_IN_ALL if in_all else None
     figure("less CPU, in all", sum(pose) / own_ms, "times", at_least=target)
-    assert own_ms > floor_ms, "rtdetect cost less than decoding, so there is no ratio to give"
+    assert own_ms > floor_ms, "rtdetect cost less than decoding: the runs are too short or noisy"
     beyond = pose.rest_ms / (own_ms - floor_ms)
     target = TIMES_LESS_BEYOND_DECODING
     figure("less CPU, with decoding subtracted from both", beyond, "times", at_least=target)
