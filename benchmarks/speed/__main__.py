@@ -23,8 +23,8 @@ from rtdetect.stream.child import QUIET_LIBRARIES
 
 PARTS = (
     *("pipeline", "paced", "floors", "stages", "silhouettes", "worker", "start", "memory"),
-    *("api", "crowd", "files", "videos", "page", "teaching", "journal"),
-    *("latency", "streams", "cameras"),
+    *("api", "crowd", "files", "videos", "page", "journal"),
+    *("latency", "streams", "cameras", "teaching"),
 )
 
 
