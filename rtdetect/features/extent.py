@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.features.templates import Templates
+from rtdetect.features.templates import CANVAS_PX, Templates
 from rtdetect.silhouette import Box, Mask
 
 CELL_PX = 6
@@ -89,21 +89,26 @@ def _landmarks(silhouette: Mask, bounds: Box) -> NDArray[np.float64]:
     x0, y0, x1, y1 = bounds
     left, right, top, trunk_top, bottom = x1, x0, y1, y1, y0
     area = sum_x = sum_y = 0
-    columns = np.zeros(x1 - x0, np.int32)
+    columns = np.zeros(CANVAS_PX, np.uint8)
     for y in range(y0, y1):
-        line, filled, run = silhouette[y, x0:x1], 0, 0
-        for column in range(line.size):
-            columns[column] += line[column]
-            filled += line[column]
+        line, filled, run = silhouette[y, x0:x1], np.uint8(0), 0
+        for x in range(CANVAS_PX):  # a whole row is quicker than a part, as it is vectorised
+            columns[x] += silhouette[y, x]
+            filled = np.uint8(filled + silhouette[y, x])
         if filled:
-            top, bottom, area, sum_y = min(top, y), y + 1, area + filled, sum_y + y * filled
+            top, bottom, area, sum_y = (
+                min(top, y),
+                y + 1,
+                area + int(filled),
+                sum_y + y * int(filled),
+            )
         for column in range(line.size if y < trunk_top else 0):
             run = run + 1 if line[column] else 0
             if run == TRUNK_WIDTH_PX:
                 trunk_top = y
     for x in range(x0, x1):
-        if columns[x - x0]:
-            left, right, sum_x = min(left, x), x + 1, sum_x + x * columns[x - x0]
+        if columns[x]:
+            left, right, sum_x = min(left, x), x + 1, sum_x + x * int(columns[x])
     centre_x, centre_y = sum_x / max(area, 1) + 0.5, sum_y / max(area, 1) + 0.5
     return np.array([left, right, centre_x, top, min(trunk_top, centre_y), centre_y, bottom])
 
@@ -124,17 +129,15 @@ def _pool(
     """Sum the silhouette and the MHI over cells; the outer cells take whatever lies beyond."""
     x0, y0, x1, y1 = bounds
     centre_x, centre_y = centroid
-    width = x1 - x0
-    filled, moved = np.zeros((ROWS, width), np.int32), np.zeros((ROWS, width), np.int32)
+    filled, moved = np.zeros((ROWS, CANVAS_PX), np.int16), np.zeros((ROWS, CANVAS_PX), np.int16)
     for y in range(y0, y1):
         row = min(max((y - centre_y) // CELL_PX + ROWS_ABOVE, 0), ROWS - 1)
-        line, history = silhouette[y, x0:x1], mhi[y, x0:x1]
-        for i in range(width):
-            filled[row, i] += line[i]
-            moved[row, i] += history[i]
-    for i in range(width):
-        across = x0 + i + 0.5 - centre_x
-        column = min(max((x0 + i - centre_x) // CELL_PX + COLUMNS // 2, 0), COLUMNS - 1)
+        for i in range(CANVAS_PX):
+            filled[row, i] += silhouette[y, i]
+            moved[row, i] += mhi[y, i]
+    for i in range(max(x0, 0), x1):
+        across = i + 0.5 - centre_x
+        column = min(max((i - centre_x) // CELL_PX + COLUMNS // 2, 0), COLUMNS - 1)
         for row in range(ROWS):
             motion[row // 2, column // 2] += moved[row, i] * np.float32(1 / (tau * 4 * CELL_PX**2))
             if filled[row, i]:

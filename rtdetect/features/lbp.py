@@ -6,11 +6,16 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Floats, Vector
 from rtdetect.features.settings import FeatureSettings
 from rtdetect.silhouette import Box, Mask
 
 REGIONS = 4  # top left, top right, bottom left, bottom right of the centroid
-TIE = 1e-3  # an interpolated neighbour this close to the centre equals it
+# Whole numbers make ties exact. This many steps, times the largest tau, still fit 16 bits.
+WEIGHT_STEPS = 512
+TEXTURED = np.int16(1 << 14)  # above any code
+
+Shorts = NDArray[np.int16]
 
 
 class Lbp:
@@ -26,10 +31,11 @@ class Lbp:
         corner = np.floor(samples)
         down, across = (samples - corner).T
         self.corners = corner.astype(np.int64)
-        self.weights = np.stack(
+        weights = np.stack(
             [(1 - down) * (1 - across), (1 - down) * across, down * (1 - across), down * across],
             axis=1,
-        ).astype(np.float32)
+        )
+        self.weights = np.rint(weights * WEIGHT_STEPS).astype(np.int16)
         self.margin = math.ceil(radius)
 
         bits = (np.arange(2**points)[:, None] >> np.arange(points)) & 1
@@ -43,12 +49,13 @@ class Lbp:
             1 << np.arange(points)
         )
 
-    def codes(self, image: Mask) -> NDArray[np.int32]:
+    def codes(self, image: Mask) -> Shorts:
         """Each pixel's code, or -1 where its neighbourhood is flat. Outside the image is 0."""
         height, width = image.shape
         margin = self.margin
-        grown = _codes(image, (0, 0, width, height), self.corners, self.weights, margin)
-        return grown[margin : margin + height, margin : margin + width]
+        grown = _codes(image, (0, 0, width, height), self.corners, self.weights, margin, False)
+        own = grown[margin : margin + height, margin : margin + width]
+        return np.where(own, own - TEXTURED, -1)
 
     def histogram(
         self, mhi: Mask, mei: Mask, bounds: Box, centroid: tuple[int, int], out: NDArray[np.float32]
@@ -56,7 +63,7 @@ class Lbp:
         """Fill `out` with the MHI's four regional histograms, then the MEI's. It sums to 1."""
         _histogram(
             mhi, mei, bounds, centroid, self.corners, self.weights, self.margin, self.bin_of_code,
-            self._shares, out.reshape(2, REGIONS, self.bins),
+            self._shares, out,
         )  # fmt: skip
 
     def mirror_order(self) -> NDArray[np.int64]:
@@ -66,84 +73,95 @@ class Lbp:
         return np.arange(self.size).reshape(2, 2, 2, self.bins)[:, :, ::-1][..., bins].ravel()
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def _codes(
-    image: Mask, bounds: Box, corners: NDArray[np.int64], weights: NDArray[np.float32], margin: int
-) -> NDArray[np.int32]:
-    """Codes of `bounds` grown by `margin`; rows may run on past that, with -1."""
+    image: Mask, bounds: Box, corners: NDArray[np.int64], weights: Shorts, margin: int, lit: bool
+) -> Shorts:
+    """Codes of `bounds` grown by `margin`, with TEXTURED added; rows may run on past that.
+
+    It is 0 where the neighbourhood is flat or, if only `lit` pixels count, where the pixel is 0.
+    """
     left, top, right, bottom = bounds
     # One flat, padded copy lets each neighbour be a single vectorised pass.
-    stride, rows = right - left + 2 * margin, bottom - top + 2 * margin
+    stride, rows = (right - left + 2 * margin + 3) // 4 * 4, bottom - top + 2 * margin
     count, lead = rows * stride, (margin + 1) * (stride + 1)
-    padded = np.zeros(count + 2 * lead, np.float32)
+    padded = np.zeros(count + 2 * lead, np.int16)
     for y in range(top, bottom):
         target, source = padded[lead + (y - top + margin) * stride + margin :], image[y, left:right]
         for x in range(source.size):
             target[x] = source[x]
 
-    centre = padded[lead:]
-    codes, textured = np.zeros(count, np.int32), np.zeros(count, np.int32)
-    tie = np.float32(TIE)
+    centre, codes, none = padded[lead:], np.zeros(count, np.int16), np.int16(0)
     for point in range(len(corners)):
         at = lead + corners[point, 0] * stride + corners[point, 1]
         a, b, c, d = padded[at:], padded[at + 1 :], padded[at + stride :], padded[at + stride + 1 :]
         wa, wb, wc, wd = weights[point]
-        bit = np.int32(1 << point)
+        whole, bit = wa + wb + wc + wd, np.int16(1 << point)
         for i in range(count):
-            difference = wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i] - centre[i]
-            codes[i] |= bit if difference > -tie else np.int32(0)
-            textured[i] |= abs(difference) > tie
+            difference = np.int16(wa * a[i] + wb * b[i] + wc * c[i] + wd * d[i] - whole * centre[i])
+            codes[i] |= (bit if difference >= none else none) | (TEXTURED if difference else none)
+    least = np.int16(lit)
     for i in range(count):
-        codes[i] = codes[i] if textured[i] else -1
+        codes[i] = codes[i] if (codes[i] >= TEXTURED) & (centre[i] >= least) else none
     return codes.reshape(rows, stride)
 
 
 @njit(cache=True, nogil=True)
-def _region_weights(areas: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Equation 3: a region weighs its share of the moving pixels."""
-    return areas / areas.sum()
+def _count(codes: Shorts, x: int, y: int, bin_of_code: NDArray[np.int64], out: Vector) -> None:
+    """Into the four regions that meet at (x, y). Most pixels are flat, so look at four at once."""
+    words = codes.view(np.uint64)
+    for row in range(words.shape[0]):
+        for word in range(words.shape[1]):
+            if words[row, word]:
+                for column in range(4 * word, 4 * word + 4):
+                    code, region = codes[row, column], 2 * (row >= y) + (column >= x)
+                    out[region, bin_of_code[code & (TEXTURED - 1)]] += np.float32(code != 0)
 
 
 @njit(cache=True, nogil=True)
+def _region_weights(mhi: Mask, bounds: Box, centroid: tuple[int, int]) -> Floats:
+    """Equation 3: a region weighs its share of the moving pixels. With none, all are equal."""
+    left, top, right, bottom = bounds
+    moving = np.zeros((2, mhi.shape[1]), np.int16)
+    for y in range(top, bottom):
+        half = int(y >= centroid[1])
+        for x in range(mhi.shape[1]):
+            moving[half, x] += mhi[y, x] != 0
+    areas = np.zeros(REGIONS)
+    for half in range(2):
+        for x in range(left, right):
+            areas[2 * half + (x >= centroid[0])] += moving[half, x]
+    return areas / areas.sum() if areas.any() else np.full(REGIONS, 1 / REGIONS)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
 def _histogram(
     mhi: Mask,
     mei: Mask,
     bounds: Box,
     centroid: tuple[int, int],
     corners: NDArray[np.int64],
-    weights: NDArray[np.float32],
+    weights: Shorts,
     margin: int,
     bin_of_code: NDArray[np.int64],
     template_shares: tuple[float, float],
-    out: NDArray[np.float32],
+    histogram: Vector,
 ) -> None:
-    left, top, right, bottom = bounds
-    centre_x, centre_y = centroid
-    out[:] = 0
-
-    areas = np.zeros(REGIONS)
-    codes = _codes(mhi, bounds, corners, weights, margin)
-    for y in range(top, bottom):
-        history, line = mhi[y, left:right], codes[y - top + margin, margin:]
-        for x in range(history.size):
-            if history[x]:
-                region = 2 * (y >= centre_y) + (x + left >= centre_x)
-                areas[region] += 1
-                if line[x] >= 0:
-                    out[0, region, bin_of_code[line[x]]] += 1
-
-    codes = _codes(mei, bounds, corners, weights, margin)
-    for y in range(codes.shape[0]):
-        line = codes[y]
-        for x in range(line.size):
-            if line[x] >= 0:
-                region = 2 * (y + top - margin >= centre_y) + (x + left - margin >= centre_x)
-                out[1, region, bin_of_code[line[x]]] += 1
+    histogram[:] = 0
+    out = histogram.reshape(2, REGIONS, -1)
+    x, y = centroid[0] - bounds[0] + margin, centroid[1] - bounds[1] + margin
+    for template, image in enumerate((mhi, mei)):
+        codes = _codes(image, bounds, corners, weights, margin, template == 0)
+        _count(codes, x, y, bin_of_code, out[template])
 
     equal = np.full(REGIONS, 1 / REGIONS)
-    for template, shares in enumerate((_region_weights(areas) if areas.any() else equal, equal)):
+    for template, shares in enumerate((_region_weights(mhi, bounds, centroid), equal)):
         for region in range(REGIONS):
-            counts = out[template, region]
-            if not counts.any():
-                counts[bin_of_code[-1]] = 1  # the code of a flat area, so that the sum holds
-            counts *= np.float32(template_shares[template] * shares[region] / counts.sum())
+            counts, total = out[template, region], np.float32(0)
+            for i in range(counts.size):
+                total += counts[i]
+            if not total:
+                counts[bin_of_code[-1]] = total = np.float32(1)  # a flat area, so the sum holds
+            gain = np.float32(template_shares[template] * shares[region] / total)
+            for i in range(counts.size):
+                counts[i] *= gain

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.silhouette import Mask, Silhouette
+from rtdetect.silhouette import Box, Mask, Silhouette
 
 CANVAS_PX = 128
 RECENTRE_PX = 16
@@ -69,41 +69,43 @@ def _gather(planes: Mask, rows: NDArray[np.int64], columns: NDArray[np.int64]) -
 def _motion_history(mhi: Mask, previous: Mask, current: Mask, tau: int) -> None:
     """Equation 1: tau where the silhouette changed, else one less than before."""
     for i in range(mhi.size):
-        mhi[i] = tau if current[i] != previous[i] else max(mhi[i], np.uint8(1)) - np.uint8(1)
+        mhi[i] = np.uint8(tau) if current[i] != previous[i] else np.uint8(mhi[i] - (mhi[i] > 0))
 
 
 @njit(cache=True, nogil=True)
 def _motion_energy(mei: Mask, presence: Mask, current: Mask, tau: int) -> None:
     """Equation 2: the union of the last tau + 1 silhouettes, kept as a countdown."""
     for i in range(mei.size):
-        presence[i] = tau + 1 if current[i] else max(presence[i], np.uint8(1)) - np.uint8(1)
+        presence[i] = np.uint8(tau + 1) if current[i] else np.uint8(presence[i] - (presence[i] > 0))
     for i in range(mei.size):
         mei[i] = presence[i] > 0
 
 
 @njit(cache=True, nogil=True)
-def _advance(
-    planes: Mask, mask: Mask, x: int, y: int, tau: int, comparable: bool
-) -> tuple[int, int, int, int]:
+def _advance(planes: Mask, mask: Mask, x: int, y: int, tau: int, comparable: bool) -> Box:
     current, previous = planes[0].ravel(), np.empty(CANVAS_PX**2, np.uint8)
     for i in range(CANVAS_PX**2):
         previous[i], current[i] = current[i], 0
     for row in range(mask.shape[0]):
-        target, source = planes[0, y + row, x:], mask[row]
-        for column in range(source.size):
-            target[column] = source[column]
+        start = np.uint64((y + row) * CANVAS_PX + x)
+        for column in range(np.uint64(mask.shape[1])):
+            current[start + column] = mask[row, column]
     if comparable:
         _motion_history(planes[1].ravel(), previous, current, tau)
     _motion_energy(planes[2].ravel(), planes[3].ravel(), current, tau)
+    return _bounds(planes[2])
 
-    used_rows, used_columns = np.zeros(CANVAS_PX, np.uint8), np.zeros(CANVAS_PX, np.uint8)
+
+@njit(cache=True, nogil=True)
+def _bounds(image: Mask) -> Box:
+    words, columns = image.view(np.uint64), np.zeros(CANVAS_PX // 8, np.uint64)
+    top = bottom = 0
     for row in range(CANVAS_PX):
-        line, used = planes[2, row], np.uint8(0)
-        for column in range(CANVAS_PX):
-            used_columns[column] |= line[column]
-            used |= line[column]
-        used_rows[row] = used
-    rows, columns = np.flatnonzero(used_rows), np.flatnonzero(used_columns)
-    if rows.size == 0:
-        return 0, 0, 0, 0
-    return columns[0], rows[0], columns[-1] + 1, rows[-1] + 1
+        used = np.uint64(0)
+        for word in range(CANVAS_PX // 8):
+            columns[word] |= words[row, word]
+            used |= words[row, word]
+        if used:
+            top, bottom = top if bottom else row, row + 1
+    found = np.flatnonzero(columns.view(np.uint8))
+    return (found[0], top, found[-1] + 1, bottom) if bottom else (0, 0, 0, 0)

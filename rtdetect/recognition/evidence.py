@@ -31,7 +31,7 @@ class Window:
 class Evidence:
     def __init__(self, hmms: tuple[Hmm, ...]) -> None:
         self.twins = np.array(twins(hmms))
-        self._forward = SlidingForward(hmms, LONGEST_FRAMES)
+        self._forward = SlidingForward(hmms)
         self._states = np.zeros((LONGEST_FRAMES, len(hmms), hmms[0].states), np.float32)
         self._activities = np.zeros((LONGEST_FRAMES, len(hmms)), np.float32)
         self._likelihoods = np.zeros((len(hmms), LONGEST_FRAMES))
@@ -142,7 +142,7 @@ def _best_windows(
     found = []
     for hmm in range(len(likelihoods)):
         best, frames = 1.0, 0
-        for length in range(shortest[hmm], min(longest, likelihoods.shape[1]) + 1):
+        for length in range(shortest[hmm], min(longest, LONGEST_FRAMES) + 1):
             if likelihoods[hmm, np.uint32(length - 1)] > best:
                 best, frames = likelihoods[hmm, length - 1], length
         if frames:

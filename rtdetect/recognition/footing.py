@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from rtdetect.activities import LOWERING_ACTIVITIES, POSTURE_ACTIVITIES
-from rtdetect.silhouette import MODEL_RATE_HZ, Silhouette
+from rtdetect.silhouette import MODEL_RATE_HZ, Mask, Silhouette
 
 # At the models' size.
 FEET_PX = 14  # a wider cut by the picture's lower edge goes through the thighs or the trunk
@@ -43,7 +43,12 @@ class Footing:
 
 def _is_cut_off(silhouette: Silhouette) -> bool:
     mask, (left, _, right, bottom) = silhouette.mask, silhouette.cut
-    edges = ((left, mask.T, ARM_PX), (right, mask.T[::-1], ARM_PX), (bottom, mask[::-1], FEET_PX))
-    return any(
-        cut and np.count_nonzero(lines[0] | lines[:2][-1]) > most for cut, lines, most in edges
+    return (
+        (bottom and _length(mask[-2:]) > FEET_PX)
+        or (left and _length(mask.T[:2]) > ARM_PX)
+        or (right and _length(mask.T[-2:]) > ARM_PX)
     )
+
+
+def _length(lines: Mask) -> int:
+    return int(np.count_nonzero(lines[0] | lines[-1]))

@@ -6,6 +6,7 @@ from numba import njit
 from rtdetect.arrays import Floats
 from rtdetect.recognition.model_file import Hmm
 
+MOST_WINDOWS = 80  # a constant, and a multiple of 16, lets the kernel be vectorised whole
 NEGLIGIBLE = 1e-200  # dropped, since numbers near underflow are slow
 
 
@@ -15,14 +16,14 @@ class SlidingForward:
     Values are plain products, so a window's emissions must multiply to between 1e-200 and 1e300.
     """
 
-    def __init__(self, hmms: tuple[Hmm, ...], longest: int) -> None:
+    def __init__(self, hmms: tuple[Hmm, ...]) -> None:
         self._parameters = (
             np.array([hmm.initial for hmm in hmms], np.float64),
             np.array([hmm.transitions for hmm in hmms], np.float64),
             np.array([hmm.final for hmm in hmms], np.float64),
         )
-        self._alpha = np.zeros((len(hmms), hmms[0].states, longest))
-        self._likelihoods = np.zeros((len(hmms), longest))
+        self._alpha = np.zeros((len(hmms), hmms[0].states, MOST_WINDOWS))
+        self._likelihoods = np.zeros((len(hmms), MOST_WINDOWS))
 
     def advance(self, emissions: Floats) -> Floats:
         """From (hmm, state) emissions to (hmm, length - 1) likelihoods of windows ending now."""
@@ -39,24 +40,24 @@ def _advance(
     final: Floats,
     likelihoods: Floats,
 ) -> None:
-    hmms, states, longest = alpha.shape
-    before = np.empty((states, longest))
+    hmms, states, _ = alpha.shape
+    before = np.zeros((states, MOST_WINDOWS + 1))  # one place along, as each window grows a frame
     for hmm in range(hmms):
         for state in range(states):
-            for i in range(longest):
-                before[state, i] = alpha[hmm, state, i]
+            for i in range(MOST_WINDOWS):
+                before[state, i + 1] = alpha[hmm, state, i]
                 alpha[hmm, state, i] = 0
-        for i in range(longest):
+        for i in range(MOST_WINDOWS):
             likelihoods[hmm, i] = 0
         for state in range(states):
-            alpha[hmm, state, 0] = initial[hmm, state] * emissions[hmm, state]
             for source in range(states):
                 step = transitions[hmm, source, state] * emissions[hmm, state]
                 if step > 0:
-                    for i in range(longest - 1):
-                        alpha[hmm, state, i + 1] += step * before[source, i]
+                    for i in range(MOST_WINDOWS):
+                        alpha[hmm, state, i] += step * before[source, i]
+            alpha[hmm, state, 0] = initial[hmm, state] * emissions[hmm, state]
             ending = final[hmm, state]
-            for i in range(longest):
+            for i in range(MOST_WINDOWS):
                 kept = alpha[hmm, state, i] if alpha[hmm, state, i] > NEGLIGIBLE else 0.0
                 alpha[hmm, state, i] = kept
                 likelihoods[hmm, i] += ending * kept

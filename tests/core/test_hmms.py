@@ -30,7 +30,7 @@ def test_every_window_scores_as_hmmlearns_forward_pass():
         Hmm("a", None, True, o.startprob_.tolist(), o.transmat_.tolist(), [1] * STATES)
         for o in oracles
     ]
-    forward, symbols = SlidingForward(tuple(hmms), longest), rng.integers(SYMBOLS, size=25)
+    forward, symbols = SlidingForward(tuple(hmms)), rng.integers(SYMBOLS, size=25)
     for now, symbol in enumerate(symbols, 1):
         found = forward.advance(np.array([o.emissionprob_[:, symbol] for o in oracles]))
         for length in range(1, min(now, longest) + 1):
