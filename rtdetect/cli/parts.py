@@ -15,7 +15,7 @@ from rtdetect.cli import options
 from rtdetect.errors import InputError
 from rtdetect.outputs.terminal import printable
 from rtdetect.sources import DEFAULT_SENSITIVITY, Source
-from rtdetect.stream.child import stop_on_signals
+from rtdetect.stream.child import BAD_INPUT_STATUS, stop_on_signals
 from rtdetect.stream.jobs import Bound, CaptureJob, Playlist, WorkerJob
 from rtdetect.stream.journal import JournalSettings
 from rtdetect.stream.protocol import EVENTS_ADDRESS, SILHOUETTES_ADDRESS
@@ -47,7 +47,7 @@ def capture(
     stop = stop_on_signals()
     log.info("Sending %s to the worker at %s, once it answers.", printable(camera.name), worker)
     job = CaptureJob((Playlist((camera,), loop),), worker, paced=not fast, segmenter=segmenter)
-    raise typer.Exit(run(job, stop))
+    raise typer.Exit(BAD_INPUT_STATUS if run(job, stop) else 0)
 
 
 def worker(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from rtdetect.outputs.terminal import printable
+from rtdetect.outputs.terminal import printable, progress_display
 
 if TYPE_CHECKING:
     from rtdetect.clip import Progress
@@ -55,18 +55,7 @@ def _display() -> Iterator["Progress"]:
 
         yield announce
         return
-    from rich import progress
-    from rich.console import Console
-
-    with progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-        console=Console(stderr=True, soft_wrap=True),
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as bar:
+    with progress_display(time_left=False) as bar:
         task = bar.add_task("Starting", total=1)
         # Short of 1, or the bar's clock would stop at the end of the first stage.
         yield lambda stage, done: bar.update(

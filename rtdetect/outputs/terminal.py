@@ -5,10 +5,13 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rtdetect.events import Event
 from rtdetect.stream.protocol import Status
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -119,28 +122,39 @@ class Summary:
         log.info("%s", "\n".join(lines))
 
 
+def progress_display(*, time_left: bool) -> "Progress":
+    """A bar on standard error that ends in the time left, or else in the time taken."""
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn() if time_left else progress.TimeElapsedColumn(),
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),  # piped events must stay in their pipe
+        refresh_per_second=4,
+    )
+
+
 class ProgressBar:
-    """A context manager that draws only on a terminal."""
+    """A context manager that draws only on a terminal. Several files may be under way at once."""
 
     def __init__(self, files: int = 1) -> None:
         self._files = files
         self._ended = 0
-        self._bar = None
-        if sys.stderr.isatty():
-            from rich import progress
-            from rich.console import Console
-
-            self._bar = progress.Progress(
-                progress.TextColumn("{task.description}", markup=False),
-                progress.BarColumn(),
-                progress.TaskProgressColumn(),
-                progress.TimeRemainingColumn(),
-                console=Console(stderr=True, soft_wrap=True),
-                transient=True,
-                redirect_stdout=sys.stdout.isatty(),  # piped events must stay in their pipe
-                refresh_per_second=4,
-            )
+        self._shares: dict[str, float] = {}  # of each file under way, the oldest first
+        self._under_way = 0.0  # their sum
+        self._bar = progress_display(time_left=True) if sys.stderr.isatty() else None
+        if self._bar:
             self._task = self._bar.add_task("Starting", total=None)
+
+    @property
+    def done(self) -> float:
+        """In files. It starts again when they loop."""
+        return self._ended % self._files + self._under_way
 
     def __enter__(self) -> Self:
         if self._bar:
@@ -152,16 +166,32 @@ class ProgressBar:
             self._bar.stop()
 
     def __call__(self, status: Event | Status) -> None:
-        if isinstance(status, Status) and status.state == "ended":
+        if not isinstance(status, Status):
+            return
+        self._under_way -= self._shares.get(status.source, 0.0)
+        if status.state == "ended":
             self._ended += 1
-        elif isinstance(status, Status):
-            self.show(status.source, status.time, status.duration)
+            self._shares.pop(status.source, None)
+            return
+        self._shares[status.source] = share = _share(status.time, status.duration)
+        self._under_way += share
+        if self._bar:
+            total = self._files if status.duration or self._files > 1 else None
+            self._bar.update(self._task, completed=self.done, total=total)
+            if status.source == next(iter(self._shares)):
+                self._bar.update(self._task, description=_place(status.source, status.time))
 
     def show(self, name: str, time_s: float, duration_s: float | None) -> None:
-        if not self._bar:
-            return
-        # The remainder starts the bar again when a file loops.
-        done = self._ended % self._files + (time_s / duration_s % 1 if duration_s else 0)
-        total = self._files if duration_s or self._files > 1 else None
-        text = f"{printable(name)} {time_s:.0f} s"
-        self._bar.update(self._task, description=text, completed=done, total=total)
+        """Show how far one source has got, for a caller that has no statuses."""
+        if self._bar:
+            done, total = _share(time_s, duration_s), 1 if duration_s else None
+            text = _place(name, time_s)
+            self._bar.update(self._task, description=text, completed=done, total=total)
+
+
+def _share(time_s: float, duration_s: float | None) -> float:
+    return time_s / duration_s % 1 if duration_s else 0.0  # a file may loop
+
+
+def _place(name: str, time_s: float) -> str:
+    return f"{printable(name)} {time_s:.0f} s"

@@ -21,6 +21,7 @@ from typing import Any, NoReturn
 from rtdetect.errors import InputError
 
 BAD_INPUT_STATUS = 2
+BAD_SOURCE_STATUS = 3  # of a child that has done its job, but could not read some of its sources
 INTERRUPTED_STATUS = 130
 ORPHAN_GRACE_S = 5.0
 INSIST_AFTER_S = 1.0

@@ -16,6 +16,14 @@ class Playlist:
 
 
 @dataclass(frozen=True, slots=True)
+class Cluster:
+    """Where to play and recognise sources, if not on this machine."""
+
+    address: str  # of a Dask scheduler
+    models: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class CaptureJob:
     playlists: tuple[Playlist, ...]
     worker: str = ""
@@ -25,6 +33,18 @@ class CaptureJob:
     feed: str | None = None  # the page's address for pictures
     uploads: str | None = None  # and for the frames of a browser's camera
     reached_s: dict[str, float] = field(default_factory=dict)  # by each source, before a restart
+    cluster: Cluster | None = None
+
+    @property
+    def archive(self) -> bool:
+        """Whether these are just files to get through, which need not play in turn."""
+        return not (self.paced or self.endless)
+
+    @property
+    def shared(self) -> bool:
+        """Whether several processes may do this job, each asking the worker for its next file."""
+        watched = self.feed is not None  # the page shows one file at a time
+        return self.archive and not (watched or self.cluster) and len(self.playlists[0].sources) > 1
 
     @property
     def endless(self) -> bool:
@@ -42,6 +62,8 @@ class WorkerJob:
     models: Path | None = None
     journal: JournalSettings = field(default_factory=JournalSettings)
     feed: str | None = None
+    in_turn: tuple[str, ...] = ()  # sources whose events are published in this order
+    relayed: bool = False  # take ready-made events too, from a cluster
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Runs a capture process and a worker together, and follows what they publish."""
+"""Runs capture processes and a worker together, and follows what they publish."""
 
 import logging
 import threading
@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import Self
 
 from rtdetect.events import Event
-from rtdetect.stream.child import BAD_INPUT_STATUS
+from rtdetect.stream.child import BAD_INPUT_STATUS, BAD_SOURCE_STATUS
+from rtdetect.stream.crew import Crew
 from rtdetect.stream.jobs import Bound, CaptureJob, WorkerJob
 from rtdetect.stream.protocol import Status
 from rtdetect.stream.subscriber import Subscription
-from rtdetect.stream.supervision import SourceClocks, Supervised
+from rtdetect.stream.supervision import Supervised
 
 WAKE_S = 0.05
 CAPTURE_GRACE_S = 1.0
@@ -35,15 +36,15 @@ class Pipeline:
 
     def __init__(self, capture: CaptureJob, worker: WorkerJob) -> None:
         self.status = 0
-        self._clocks = SourceClocks()
-        self._worker = Supervised("worker")
-        self._capture = Supervised("capture")
+        in_turn = tuple(source.name for source in capture.sources) if capture.archive else ()
+        worker = replace(worker, in_turn=in_turn, relayed=capture.cluster is not None)
+        self._worker = Supervised("worker", "rtdetect.stream.worker")
+        self._crew = Crew(capture)
         self._worker.child.assign(worker)
         self.bound: Bound = self._worker.child.answer()
         if self.bound is None:
-            self._capture.child.stop(0)
+            self._crew.stop(0)
             raise ProcessFailed(_failure("worker", self._worker.child.stop(WORKER_GRACE_S)))
-        self._capture_job = replace(capture, worker=self.bound.silhouettes)
         # A restarted worker takes the same ports, where everyone will reconnect.
         self._worker_job = replace(worker, listen=self.bound.silhouettes, publish=self.bound.events)
 
@@ -51,7 +52,7 @@ class Pipeline:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._capture.child.stop(CAPTURE_GRACE_S)
+        self._crew.stop(CAPTURE_GRACE_S)
         self._worker.child.stop(WORKER_GRACE_S)
 
     def messages(
@@ -64,7 +65,7 @@ class Pipeline:
         with Subscription(
             self.bound.events, since=self.bound.opened, statuses=True, hoard=not stay
         ) as subscription:
-            self._capture.child.assign(self._capture_job)
+            self._crew.start(self.bound.silhouettes)
             yield from self._running(subscription, stop, stay)
             yield from self._stopping(subscription, stop)
 
@@ -72,43 +73,46 @@ class Pipeline:
         self, subscription: Subscription, stop: threading.Event, stay: bool
     ) -> Iterator[Event | Status]:
         slow_s: float | None = time.monotonic() + SLOW_START_S
-        while not stop.is_set() and (self._keep_up() if stay else self._both_run()):
+        look_s = 0.0
+        while not stop.is_set():
             if message := subscription.receive(WAKE_S):
                 slow_s = None
-                self._clocks.note(message)
+                self._crew.note(message)
                 yield message
+                if time.monotonic() < look_s:
+                    continue  # a look at every child for every message would be quadratic
             elif slow_s and time.monotonic() > slow_s:
                 log.info("Still starting. The first run compiles kernels; later ones are quick.")
                 slow_s = None
+            if not (self._keep_up() if stay else self._all_run()):
+                return
+            self._crew.grow()
+            look_s = time.monotonic() + WAKE_S
 
-    def _both_run(self) -> bool:
-        return self._worker.child.status is None and self._capture.child.status is None
+    def _all_run(self) -> bool:
+        return self._worker.child.status is None and self._crew.working
 
     def _keep_up(self) -> bool:
         """Restart what has died. Return False for bad input, which no restart would mend."""
-        worker_status, capture_status = self._worker.child.status, self._capture.child.status
+        status = self._worker.child.status
         # A restarted worker's settings have worked before, so its trouble may pass.
-        if capture_status == BAD_INPUT_STATUS or (
-            worker_status == BAD_INPUT_STATUS and not self._worker.restarted
-        ):
+        if status == BAD_INPUT_STATUS and not self._worker.restarted:
             return False
-        if worker_status is not None:
+        if status is not None:
             self._worker.revive(self._worker_job)
-        if capture_status or (capture_status == 0 and self._capture_job.endless):
-            self._capture.revive(replace(self._capture_job, reached_s=self._clocks.read()))
-        return True
+        return self._crew.keep_up()
 
     def _stopping(
         self, subscription: Subscription, stop: threading.Event
     ) -> Iterator[Event | Status]:
-        capture_status, worker_status = self._capture.child.status, self._worker.child.status
+        (name, capture_status), worker_status = self._crew.worst, self._worker.child.status
         if not stop.is_set():
             if worker_status is not None:
                 self.status = _failure("worker", worker_status)
             elif capture_status:
-                self.status = _failure("capture", capture_status)
+                self.status = _failure(name, capture_status)
         started = subscription.head is not None and subscription.heard_s > self._worker.began_s
-        self._capture.child.stop(CAPTURE_GRACE_S if started else 0)
+        self._crew.stop(CAPTURE_GRACE_S if started else 0)
         if not started and (stop.is_set() or self.status):
             self._worker.child.stop(0)  # it has published nothing, and may be compiling
             return
@@ -131,7 +135,7 @@ class Pipeline:
 
 
 def _failure(name: str, status: int) -> int:
-    if status == BAD_INPUT_STATUS:
-        return status
+    if status in (BAD_INPUT_STATUS, BAD_SOURCE_STATUS):
+        return BAD_INPUT_STATUS
     log.error("The %s process ended unexpectedly, with status %d.", name, status)
     return 1

@@ -13,11 +13,9 @@ from rtdetect.capture.camera import open_camera
 from rtdetect.capture.decoding import open_file, open_stream
 from rtdetect.capture.frames import ArrayFrame, Frame, Outage
 from rtdetect.capture.live import WAKE_S, LiveReader
-from rtdetect.capture.ticks import Ticker
 from rtdetect.sources import Source
 from rtdetect.stream.sockets import connect, open_socket
 
-MAX_CATCH_UP_S = 0.5
 MAX_QUEUED_UPLOADS = 4
 
 
@@ -29,7 +27,6 @@ class Playback:
         source: Source,
         stop: threading.Event,
         *,
-        paced: bool = False,
         patient: bool = False,
         uploads: str | None = None,
         after_s: float | None = None,
@@ -51,7 +48,7 @@ class Playback:
             recorded, self.duration_s = (
                 _demo() if source.kind == "demo" else open_file(source.location)
             )
-            self.frames = _played(recorded, stop, paced, after_s)
+            self.frames = _played(recorded, stop, after_s)
 
     @property
     def dropped(self) -> int:
@@ -65,20 +62,13 @@ def _demo() -> tuple[Iterable[Frame], float]:
 
 
 def _played(
-    frames: Iterable[Frame], stop: threading.Event, paced: bool, after_s: float | None
+    frames: Iterable[Frame], stop: threading.Event, after_s: float | None
 ) -> Generator[Frame, None, None]:
-    origin_s, ticker = -float("inf"), Ticker()
     for frame in frames:
-        if after_s is not None and frame.time_s <= after_s and not stop.is_set():
-            continue
-        # Each sleep cools the CPU's caches, so only the frames that are analysed wait their turn.
-        if paced and ticker.advance(frame.time_s):
-            now_s = time.monotonic()
-            if now_s - (origin_s + frame.time_s) > MAX_CATCH_UP_S:  # at the start, or after a stall
-                origin_s = now_s - frame.time_s
-            stop.wait(origin_s + frame.time_s - now_s)
         if stop.is_set():
             return
+        if after_s is not None and frame.time_s <= after_s:
+            continue
         frame.captured_s = time.monotonic()
         yield frame
 

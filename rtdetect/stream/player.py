@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import ExitStack, closing
 
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Outage
@@ -11,19 +11,24 @@ from rtdetect.errors import InputError
 from rtdetect.sources import Source
 from rtdetect.stream.feed import Feed
 from rtdetect.stream.jobs import CaptureJob, Playlist
+from rtdetect.stream.pacing import Pacer
 from rtdetect.stream.playback import Playback
 from rtdetect.stream.preview import Preview
-from rtdetect.stream.uplink import Session, Uplink
+from rtdetect.stream.uplink import Link, Session
 
 log = logging.getLogger(__name__)
 
 
 class Player:
-    def __init__(self, job: CaptureJob, playlist: Playlist, stop: threading.Event) -> None:
+    """Takes the link over, and closes it."""
+
+    def __init__(
+        self, job: CaptureJob, playlist: Playlist, stop: threading.Event, link: Link
+    ) -> None:
         self._job = job
         self._playlist = playlist
         self._stop = stop
-        self._uplink = Uplink(job.worker, stop)
+        self._uplink = link
         self._feed = Feed(job.feed) if job.feed else None
         self._clocks_s = dict.fromkeys((source.name for source in playlist.sources), 0.0)
         # After a restart, a file that plays once skips what it has shown. Other clocks run on.
@@ -33,16 +38,20 @@ class Player:
                 resumed = self._clocks_s if source.live or playlist.loop else self._shown_s
                 resumed[source.name] = job.reached_s[source.name]
 
-    def play(self) -> bool:
-        """Return whether every source could be read. A bad one does not stop the others."""
+    def play(self, share: Iterable[Source] | None = None) -> bool:
+        """Play the list, or a `share` of it, and return whether every source could be read.
+
+        A bad one does not stop the others.
+        """
         with ExitStack() as stack:
             stack.enter_context(closing(self._uplink))
             if self._feed:
                 stack.enter_context(closing(self._feed))
             try:
                 self._uplink.wait_until_served()
-                good = [source for source in self._playlist.sources if self._play(source)]
-                all_good = len(good) == len(self._playlist.sources)
+                played = [(each, self._play(each)) for each in share or self._playlist.sources]
+                good = [source for source, was_read in played if was_read]
+                all_good = len(good) == len(played)
                 while self._playlist.loop and good and not self._stop.is_set():
                     good = [source for source in good if self._play(source)]
                 self._uplink.wait_until_served()
@@ -54,13 +63,15 @@ class Player:
     def _play(self, source: Source) -> bool:
         if self._stop.is_set():
             return True
-        session = Session(self._uplink, source)
+        session = Session(self._uplink, source, self._job.reached_s.get(source.name, 0.0))
         # On its own, a looping file is one unbroken camera to those who follow its status.
         repeats = self._playlist.loop and len(self._playlist.sources) == 1
+        paced = self._job.paced and not source.live
+        pacer = Pacer(self._stop, like_a_camera=repeats) if paced else None
         try:
-            self._play_once(session)
+            self._play_once(session, pacer)
             while repeats and not self._stop.is_set():
-                self._play_once(session)
+                self._play_once(session, pacer)
         except InputError as error:
             log.error("%s", error)
             session.end(str(error))
@@ -68,24 +79,25 @@ class Player:
         session.end()
         return True
 
-    def _play_once(self, session: Session) -> None:
+    def _play_once(self, session: Session, pacer: Pacer | None) -> None:
         job, source = self._job, session.source
         playback = Playback(
             source,
             self._stop,
-            paced=job.paced,
             patient=job.patient,
             uploads=job.uploads,
             after_s=self._shown_s.get(source.name),
         )
         preview = Preview(self._feed, source) if self._feed else None
         session.begin(playback.duration_s)
-        for step in follow(source, self._run_on(source, playback), segmenter=job.segmenter):
-            session.send(step, playback.dropped)
+        for step in follow(source, self._run_on(source, playback, pacer), segmenter=job.segmenter):
+            session.send(step, (pacer or playback).dropped)
             if preview and isinstance(step, Step):  # last, so that watching delays no event
                 preview.show(step)
 
-    def _run_on(self, source: Source, playback: Playback) -> Generator[Frame | Outage, None, None]:
+    def _run_on(
+        self, source: Source, playback: Playback, pacer: Pacer | None
+    ) -> Generator[Frame | Outage, None, None]:
         """Continue a file's clock from where its last playing ended."""
         offset_s = self._clocks_s[source.name]
         with closing(playback.frames):
@@ -93,4 +105,6 @@ class Player:
                 if isinstance(item, Frame):
                     item.time_s += offset_s
                     self._clocks_s[source.name] = item.time_s + NOMINAL_STEP_S
+                    if pacer and not pacer.admit(item):
+                        continue
                 yield item

@@ -51,11 +51,18 @@ class Status(Struct, frozen=True, kw_only=True):
     frames: Count = 0
     dropped: Count = 0
     delay_ms: Seconds = 0.0
+    worst_delay_ms: Seconds = 0.0  # since the previous status
     sensitivity: Share
 
     @property
     def seeing(self) -> bool:
         return self.state in ("learning", "online", "relearning")
+
+    def lost(self, detail: str, state: State = "offline") -> "Status":
+        """What to say for a source whose capture can no longer say anything."""
+        return msgspec.structs.replace(
+            self, state=state, detail=detail, people=0, fps=0, worst_delay_ms=0
+        )
 
 
 # To the worker. A session is one capture of one source, from its first Report to `ended`.
@@ -107,7 +114,20 @@ class Tune(Struct, tag="tune"):
     sensitivity: Share
 
 
-Request = Report | Tick | Flush | Ping | Tune
+class Claim(Struct, tag="claim"):
+    """Asks for the next file of a replay. It is sent back with that file's place in the list."""
+
+    turn: Count | None = None  # None in the answer: ask again later
+
+
+class Relay(Struct, tag="relay"):
+    """From a cluster: a source's status or, if there are any, events that follow that status."""
+
+    status: Status
+    events: list[Event] = []
+
+
+Request = Report | Tick | Flush | Ping | Tune | Claim | Relay
 
 
 # From the worker, besides Event and Status.
@@ -156,7 +176,9 @@ def unpack_request(parts: list[bytes]) -> Request:
 
 
 def event_topic(event: Event, journal: str) -> bytes:
-    return EVENT_TOPIC + f"{event.activity}/{journal}".encode()
+    # Or the prefix that selects the activity `sit` would select `sit/stand` too.
+    activity = event.activity.replace("%", "%25").replace("/", "%2F")
+    return EVENT_TOPIC + f"{activity}/{journal}".encode()
 
 
 def since_topic(seq: int) -> bytes:

@@ -8,14 +8,26 @@ import zlib
 from msgspec.structs import replace
 
 from rtdetect.events import EventMaker
-from rtdetect.recognition.model_file import load_models
+from rtdetect.recognition.model_file import ModelSet, load_models
 from rtdetect.recognition.recogniser import Recogniser, warm_up
 from rtdetect.stream import protocol
 from rtdetect.stream.feed import Feed
 from rtdetect.stream.jobs import WorkerJob
 from rtdetect.stream.packing import unpack
-from rtdetect.stream.protocol import Flush, Ping, Report, Status, Tick, Tune, unpack_request
-from rtdetect.stream.publisher import Publisher
+from rtdetect.stream.protocol import (
+    Claim,
+    Flush,
+    Ping,
+    Relay,
+    Report,
+    Request,
+    Status,
+    Tick,
+    Tune,
+    unpack_request,
+)
+from rtdetect.stream.relays import Relayed
+from rtdetect.stream.turns import Audience, Turns
 
 MAX_SESSIONS = 1000
 MAX_TRACKS = 64  # of one source; only a clock that stands still lets so many pile up
@@ -31,12 +43,11 @@ log = logging.getLogger(__name__)
 
 
 class _Session:
-    def __init__(self, report: Report, recogniser: Recogniser, publisher: Publisher) -> None:
+    def __init__(self, report: Report, recogniser: Recogniser, publisher: Audience) -> None:
         self.status = status = report.status
         self.recogniser = recogniser
         self.heard_s = time.monotonic()
         self.shown_s = -math.inf
-        self.replaced = False  # a newer session has reported on its source since it last did
         self._publisher = publisher
         self._maker = EventMaker(
             status.source, live=status.live, zones=report.zones, activities=report.activities
@@ -44,7 +55,7 @@ class _Session:
         self._last: Tick | None = None
         self._least_lag_s = math.inf
         self._dropped = 0
-        self._delay_s = 0.0
+        self._delay_s = self._worst_delay_s = 0.0
 
     def advance(self, tick: Tick) -> None:
         if self.recogniser.tracks > MAX_TRACKS:
@@ -58,27 +69,30 @@ class _Session:
         waited_s = self._waited_s(tick.sent)
         if self.status.live and waited_s > STALE_S:
             self._dropped += 1
-            return
-        self._publisher.publish(self._maker.make(self.recogniser.update(frame), tick.size))
+        elif detections := self.recogniser.update(frame):
+            self._publisher.publish(self._maker.make(detections, tick.size))
         delay_s = tick.age + waited_s + time.monotonic() - self.heard_s
         self._delay_s += (delay_s - self._delay_s) * DELAY_SMOOTHING
+        self._worst_delay_s = max(self._worst_delay_s, delay_s)
 
     def flush(self) -> None:
         if self._last:
             self._publisher.publish(self._maker.make(self.recogniser.flush(), self._last.size))
 
     def report(self, status: Status) -> None:
-        self.status, self.replaced = status, False
+        self.status = status
         if not status.seeing:
             self.flush()
         self._publisher.publish_status(
             replace(
                 status,
                 dropped=min(status.dropped + self._dropped, protocol.MAX_COUNT),
-                delay_ms=min(round(self._delay_s * 1000, 1), protocol.MAX_SECONDS),
+                delay_ms=_milliseconds(self._delay_s),
+                worst_delay_ms=_milliseconds(self._worst_delay_s),
                 sensitivity=self.recogniser.sensitivity,
             )
         )
+        self._worst_delay_s = 0.0
 
     def _waited_s(self, sent_s: float) -> float:
         """The two clocks differ by an unknown amount: the least lag seen stands for no wait."""
@@ -89,20 +103,33 @@ class _Session:
         return now_s - sent_s - self._least_lag_s
 
 
+def _milliseconds(seconds: float) -> float:
+    return min(round(seconds * 1000, 1), protocol.MAX_SECONDS)
+
+
+def _is_silent(session: _Session | Relayed, *, replaced: bool = False) -> bool:
+    may_pause = not (session.status.live or replaced)
+    return time.monotonic() - session.heard_s > (FILE_SILENCE_S if may_pause else LIVE_SILENCE_S)
+
+
 class Sessions:
-    def __init__(self, job: WorkerJob, publisher: Publisher) -> None:
-        self._models = load_models(job.models)
+    def __init__(self, job: WorkerJob, publisher: Audience, models: ModelSet | None = None) -> None:
+        """Pass the job's `models` if they are loaded already."""
+        self._models = models or load_models(job.models)
         warm_up(self._models)
-        self._publisher = publisher
+        self._turns = Turns(publisher, job.in_turn)
         self._feed = Feed(job.feed) if job.feed else None
         self._sessions: dict[str, _Session] = {}
+        self._latest: dict[str, _Session] = {}  # the one that last reported on each source
+        self._takes_relays = job.relayed
+        self._relayed: dict[str, Relayed] = {}
         self._sensitivity: float | None = None  # once set for all sources
         self._refused = 0
 
-    def serve(self, parts: list[bytes]) -> bool:
-        """Act on one message, and return whether it is to be sent back."""
+    def serve(self, message: list[bytes] | Request) -> Request | None:
+        """Act on one message, as it came off the wire or decoded, and return any answer."""
         try:
-            match request := unpack_request(parts):
+            match request := unpack_request(message) if isinstance(message, list) else message:
                 case Tick() if session := self._sessions.get(request.session):
                     session.advance(request)
                     self._show(session)
@@ -110,38 +137,50 @@ class Sessions:
                     session.flush()
                 case Report():
                     self._report(request)
+                case Relay():
+                    self._relay(request)
                 case Tune():
                     self._tune(request)
+                case Claim():
+                    return Claim(self._turns.deal())
                 case Ping():
-                    return True
+                    return request
         except ValueError as error:
             self._refused += 1
             if self._refused.bit_count() == 1:  # ever more seldom, so that no log can fill
                 log.warning("Skipped a message (%d so far): %s", self._refused, error)
-        return False
+        return None
 
     def expire(self) -> None:
         for key, session in list(self._sessions.items()):
-            may_pause = not (session.status.live or session.replaced)
-            silence_s = FILE_SILENCE_S if may_pause else LIVE_SILENCE_S
-            if time.monotonic() - session.heard_s > silence_s:
+            if _is_silent(session, replaced=self._is_replaced(session)):
                 self._abandon(key, "Its capture process has gone silent.")
+        for name, relayed in list(self._relayed.items()):
+            if _is_silent(relayed):
+                self._relayed.pop(name).report(relayed.status.lost("Its node has gone silent."))
 
     def close(self) -> None:
+        detail = "The worker has stopped."
         for key in list(self._sessions):
-            self._abandon(key, "The worker has stopped.")
+            self._abandon(key, detail)
+        for relayed in self._relayed.values():
+            relayed.report(relayed.status.lost(detail))
+        self._turns.close()
         if self._refused:
             log.warning("Skipped %d messages in all.", self._refused)
         if self._feed:
             self._feed.close()
 
+    def _is_replaced(self, session: _Session) -> bool:
+        return self._latest.get(session.status.source) is not session
+
     def _abandon(self, key: str, detail: str) -> None:
         session = self._sessions.pop(key)
-        name = session.status.source
-        if session.replaced or any(each.status.source == name for each in self._sessions.values()):
+        if self._is_replaced(session):
             session.flush()  # a new capture has taken the camera over, and reports on it
         else:
-            session.report(replace(session.status, state="offline", detail=detail, people=0, fps=0))
+            del self._latest[session.status.source]
+            session.report(session.status.lost(detail))
 
     def _report(self, report: Report) -> None:
         if report.session not in self._sessions:
@@ -149,14 +188,27 @@ class Sessions:
                 raise ValueError(f"a worker serves at most {MAX_SESSIONS} sources")
             tuned = report.status.sensitivity if self._sensitivity is None else self._sensitivity
             recogniser = Recogniser(self._models, sensitivity=tuned)
-            for older in self._sessions.values():
-                older.replaced |= older.status.source == report.status.source
-            self._sessions[report.session] = _Session(report, recogniser, self._publisher)
+            self._sessions[report.session] = _Session(report, recogniser, self._turns)
         session = self._sessions[report.session]
+        if not self._is_replaced(session):
+            del self._latest[session.status.source]  # which this report may name differently
         session.heard_s = time.monotonic()
         session.report(report.status)
         if report.status.state == "ended":
             del self._sessions[report.session]
+            self._latest.pop(report.status.source, None)
+        else:
+            self._latest[report.status.source] = session
+
+    def _relay(self, relay: Relay) -> None:
+        if not self._takes_relays:
+            raise ValueError("only the worker of a cluster takes ready-made events")
+        name = relay.status.source
+        if name not in self._relayed:
+            self._relayed[name] = Relayed(relay.status, self._turns)
+        self._relayed[name].take(relay)
+        if relay.status.state == "ended":
+            del self._relayed[name]
 
     def _tune(self, tune: Tune) -> None:
         if tune.source is None:

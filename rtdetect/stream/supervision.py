@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterable
 
 from rtdetect.events import Event
 from rtdetect.stream.child import Child
@@ -15,10 +16,11 @@ log = logging.getLogger(__name__)
 
 
 class Supervised:
-    """The capture process or the worker, through its restarts."""
+    """A capture process or the worker, through its restarts."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, module: str) -> None:
         self.name = name
+        self._module = module
         self.restarted = False
         self._pause_s = 0.0
         self._due_s: float | None = None
@@ -41,7 +43,7 @@ class Supervised:
                 self.child.assign(job)
 
     def _start(self) -> None:
-        self.child = Child(f"rtdetect.stream.{self.name}")
+        self.child = Child(self._module)
         self.began_s = time.monotonic()
 
     def _back_off(self, cause: str) -> None:
@@ -63,10 +65,11 @@ class SourceClocks:
             if message.live:
                 self._live_heard_s[message.source] = time.monotonic()
 
-    def read(self) -> dict[str, float]:
+    def read(self, names: Iterable[str]) -> dict[str, float]:
         """A camera's clock has run on since it was last heard; a file's has not."""
         now_s = time.monotonic()
         return {
-            name: time_s + (now_s - self._live_heard_s.get(name, now_s))
-            for name, time_s in self._times_s.items()
+            name: self._times_s[name] + (now_s - self._live_heard_s.get(name, now_s))
+            for name in names
+            if name in self._times_s
         }

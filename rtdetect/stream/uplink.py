@@ -4,22 +4,46 @@ import secrets
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Protocol
 
 import zmq
 from msgspec.structs import replace
 
 from rtdetect.capture.frames import Outage
-from rtdetect.capture.scene import Cut, Step
 from rtdetect.sources import Source
 from rtdetect.stream.packing import pack
-from rtdetect.stream.protocol import Flush, Ping, Report, Request, Status, Tick, pack_request
+from rtdetect.stream.protocol import (
+    Claim,
+    Flush,
+    Ping,
+    Report,
+    Request,
+    Status,
+    Tick,
+    pack_request,
+    unpack_request,
+)
 from rtdetect.stream.sockets import connect, open_socket, waiting
+
+if TYPE_CHECKING:
+    from rtdetect.capture.scene import Cut, Step
 
 REPORT_EVERY_S = 0.5
 WAKE_MS = 100
 PING_EVERY_S = 1.0
 # A person lost for less than this still counts, so that occupancy does not flicker.
 PRESENCE_TICKS = 15
+
+
+class Link(Protocol):
+    """The way to a worker, in another process or in this one."""
+
+    def send(self, request: Request, *, may_drop: bool) -> None: ...
+
+    def wait_until_served(self) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class Uplink:
@@ -51,8 +75,26 @@ class Uplink:
                 pinged_s = time.monotonic()
             stopping = self._stop.is_set()
             self._socket.poll(3 * WAKE_MS if stopping else WAKE_MS)
-            if pack_request(ping) in list(waiting(self._socket)) or stopping:
+            if ping in self.answers() or stopping:
                 return
+
+    def answers(self) -> list[Request]:
+        """What the worker has sent back."""
+        return [unpack_request(parts) for parts in waiting(self._socket)]
+
+    def claimed(self, sources: Sequence[Source]) -> Iterator[Source]:
+        """Yield those that the worker deals to this process, asking for each only when needed."""
+        self.send(Claim(), may_drop=False)
+        while not self._stop.is_set():
+            self._socket.poll(WAKE_MS)
+            for claim in (each for each in self.answers() if isinstance(each, Claim)):
+                if claim.turn is None:
+                    self._stop.wait(WAKE_MS / 1000)
+                elif claim.turn < len(sources):
+                    yield sources[claim.turn]
+                else:
+                    return
+                self.send(Claim(), may_drop=False)
 
     def close(self) -> None:
         self._socket.close()
@@ -61,14 +103,15 @@ class Uplink:
 class Session:
     """Sends one source's silhouettes and status."""
 
-    def __init__(self, uplink: Uplink, source: Source) -> None:
+    def __init__(self, uplink: Link, source: Source, time_s: float = 0.0) -> None:
         self.source = source
         self._uplink = uplink
         self._id = secrets.token_hex(6)
         self._seq = 0
         self._frames = 0
+        self._dropped = 0
         self._reported_s = 0.0
-        self._time_s = 0.0
+        self._time_s = time_s
         self._head_counts: deque[int] = deque(maxlen=PRESENCE_TICKS)
         self._status = self._reported = Status(
             source=source.name, state="starting", live=source.live, sensitivity=source.sensitivity
@@ -78,7 +121,7 @@ class Session:
         self._status = replace(self._status, duration=duration_s)
         self._report()
 
-    def send(self, step: Step | Outage, dropped: int) -> None:
+    def send(self, step: "Step | Outage", dropped: int) -> None:
         if isinstance(step, Outage):
             self._head_counts.clear()
             self._status = replace(self._status, state="offline", detail=step.reason, people=0)
@@ -89,16 +132,16 @@ class Session:
             if step.cuts:
                 self._observe(step.cuts[-1])
             self._send_ticks(step)
+        self._dropped = dropped
         changed = self._condition(self._status) != self._condition(self._reported)
         if changed or time.monotonic() - self._reported_s >= REPORT_EVERY_S:
-            self._status = replace(self._status, dropped=dropped)
             self._report()
 
     def end(self, detail: str = "") -> None:
         self._status = replace(self._status, state="ended", detail=detail, people=0)
         self._report()
 
-    def _send_ticks(self, step: Step) -> None:
+    def _send_ticks(self, step: "Step") -> None:
         if step.cuts and time.monotonic() - self._reported_s > 2 * REPORT_EVERY_S:
             self._report()  # after a stall, the worker may have given this session up
         for cut in step.cuts:
@@ -120,7 +163,7 @@ class Session:
         if step.frame is None:
             self._send(Flush(self._id))
 
-    def _observe(self, cut: Cut) -> None:
+    def _observe(self, cut: "Cut") -> None:
         self._head_counts.append(len(cut.people))
         people = cut.frames[-1].people if cut.frames else ()
         state = cut.foreground.state
@@ -139,7 +182,9 @@ class Session:
 
     def _report(self) -> None:
         now_s = time.monotonic()
-        status = replace(self._status, time=self._time_s, frames=self._frames)
+        status = replace(
+            self._status, time=self._time_s, frames=self._frames, dropped=self._dropped
+        )
         if status.seeing:
             # Each report's share grows with the time it covers, which gives about a second's mean.
             span_s = max(now_s - self._reported_s, 1e-3)

@@ -53,8 +53,8 @@ def run(job: WorkerJob, stop: threading.Event, announce: Callable[[Bound], None]
             if outbox in ready:
                 publisher.answer()
             for sender, *parts in islice(waiting(inbox), REQUESTS_PER_TURN):
-                if sessions.serve(parts):
-                    inbox.send_multipart([sender, *parts])
+                if answer := sessions.serve(parts):
+                    inbox.send_multipart([sender, *protocol.pack_request(answer)])
             if time.monotonic() - beaten_s >= BEAT_EVERY_S:
                 beaten_s = time.monotonic()
                 publisher.beat()
