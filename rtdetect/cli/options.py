@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from typer import Option
 
 from rtdetect.errors import InputError
 from rtdetect.sources import MAX_NAME_LENGTH, Source, check_exists, parse_source
+from rtdetect.stream.jobs import Cluster
 
 PAGE, DETECTION, OUTPUT = "Page", "Detection", "Output"
 
@@ -43,6 +45,10 @@ Publish = Annotated[
 ]
 Fast = Annotated[bool, Option("--fast", help="Run flat out, not at the recording's pace.")]
 Loop = Annotated[bool, Option("--loop", help="Play until stopped.")]
+ClusterAddress = Annotated[
+    str | None,
+    Option("--cluster", metavar="ADDRESS", help="Do the work on this Dask scheduler's nodes."),
+]
 Silhouettes = Annotated[bool, Option("--silhouettes", help="The pictures are masks already.")]
 Name = Annotated[str | None, Option(metavar="TEXT", help="What events call this source.")]
 Sensitivity = Annotated[
@@ -102,6 +108,14 @@ def _is_read_from(path: Path, given: Path) -> bool:
     from rtdetect.capture.images import is_numbered_image
 
     return path.resolve().parent.samefile(given) and is_numbered_image(path.resolve())
+
+
+def checked_cluster(address: str | None, models: Path | None) -> Cluster | None:
+    if address is None:
+        return None
+    if not find_spec("distributed"):
+        raise InputError('--cluster needs Dask. Add it with `pip install "rtdetect[cluster]"`.')
+    return Cluster(address, models)
 
 
 def checked_source(given: str, name: str | None = None) -> Source:

@@ -62,6 +62,7 @@ def replay(
     fast: options.Fast = False,
     loop: options.Loop = False,
     silhouettes: options.Silhouettes = False,
+    cluster: options.ClusterAddress = None,
     json: options.Json = False,
     csv: options.Csv = None,
     output: options.Output = None,
@@ -75,12 +76,15 @@ def replay(
     open_browser: options.Open = True,
 ) -> None:
     """Detect activities in video files."""
+    nodes = options.checked_cluster(cluster, models)
+    if nodes and loop:
+        raise InputError("--cluster plays each file once, flat out. Leave out --loop.")
     found = [source for file in files if (source := _existing(file))]
     if not found:
         raise typer.Exit(BAD_INPUT_STATUS)
     tuned = (replace(each, silhouettes=silhouettes, sensitivity=sensitivity) for each in found)
     playlist = Playlist(tuple(named_apart(tuned)), loop)
-    capture = CaptureJob((playlist,), paced=not fast, segmenter=segmenter)
+    capture = CaptureJob((playlist,), paced=not (fast or nodes), segmenter=segmenter, cluster=nodes)
     worker = WorkerJob(ANY_LOOPBACK_PORT, publish, models)
     page = _page(host, port, open_browser) if view else None
     status = _play(capture, worker, page, json=json, csv=csv, output=output)

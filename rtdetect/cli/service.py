@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -23,11 +24,15 @@ def run(
     json: options.Json = False,
     port: options.Port = None,
     models: options.Models = None,
+    cluster: options.ClusterAddress = None,
 ) -> None:
     """Watch many cameras as a service, with a journal, a page and MQTT."""
     from rtdetect.config.loading import load_service
 
     service = load_service(path, port=port, models=models)
+    capture = replace(
+        service.capture, cluster=options.checked_cluster(cluster, service.worker.models)
+    )
     if check:
         names = ", ".join(source.name for source in service.capture.sources)
         print(f"{path} is valid. Cameras: {names}.")
@@ -42,6 +47,6 @@ def run(
             bridge = MqttBridge(service.mqtt, service.activities, service.worker.journal)
             sinks.append(stack.enter_context(closing(bridge)))
         status = watch(
-            service.capture, service.worker, sinks, stop, page_settings=service.page, service=True
+            capture, service.worker, sinks, stop, page_settings=service.page, service=True
         )
     raise typer.Exit(status)

@@ -11,23 +11,17 @@ from rtdetect.stream.startup import loading_kernels
 STAGGER_S = 0.22
 
 
-def load(job: CaptureJob) -> None:
-    """Load the kernels, and refuse a bad segmenter once and not for each source."""
-    from rtdetect.capture.scene import warm_up
-    from rtdetect.capture.subtractor import Subtractor
-
-    if job.segmenter:
-        Subtractor(segmenter=job.segmenter)
-    warm_up(subtracting=not all(source.silhouettes for source in job.sources))
-
-
 def run(job: CaptureJob, stop: threading.Event) -> int:
     """Play until the sources end or `stop` is set, and return an exit status."""
     with loading_kernels(stop):
+        from rtdetect.capture.scene import warm_up
+        from rtdetect.capture.subtractor import Subtractor
         from rtdetect.stream.player import Player
         from rtdetect.stream.uplink import Uplink
 
-        load(job)
+        if job.segmenter:
+            Subtractor(segmenter=job.segmenter)  # refuse a bad one once, and not for each source
+        warm_up(subtracting=not all(source.silhouettes for source in job.sources))
 
     def play(place: int) -> bool:
         playlist, uplink = job.playlists[place], Uplink(job.worker, stop)

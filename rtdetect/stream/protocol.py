@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from rtdetect.events import Event
-from rtdetect.sources import MAX_NAME_LENGTH
+from rtdetect.sources import MAX_NAME_LENGTH, Source
 
 VERSION = b"v1"
 EVENTS_ADDRESS = "tcp://127.0.0.1:5571"
@@ -53,6 +53,17 @@ class Status(Struct, frozen=True, kw_only=True):
     delay_ms: Seconds = 0.0
     worst_delay_ms: Seconds = 0.0  # since the previous status
     sensitivity: Share
+
+    @classmethod
+    def of(cls, source: Source, time_s: float = 0.0) -> "Status":
+        """The status of a source that is about to start."""
+        return cls(
+            source=source.name,
+            state="starting",
+            live=source.live,
+            time=time_s,
+            sensitivity=source.sensitivity,
+        )
 
     @property
     def seeing(self) -> bool:

@@ -123,6 +123,7 @@ class Sessions:
         self._latest: dict[str, _Session] = {}  # the one that last reported on each source
         self._takes_relays = job.relayed
         self._relayed: dict[str, Relayed] = {}
+        self._tunes: dict[str, Tune] = {}  # each goes to its node in answer to the next relay
         self._sensitivity: float | None = None  # once set for all sources
         self._refused = 0
 
@@ -139,6 +140,7 @@ class Sessions:
                     self._report(request)
                 case Relay():
                     self._relay(request)
+                    return self._tunes.pop(request.status.source, None)
                 case Tune():
                     self._tune(request)
                 case Claim():
@@ -216,6 +218,9 @@ class Sessions:
         for session in self._sessions.values():
             if tune.source in (None, session.status.source):
                 session.recogniser.sensitivity = tune.sensitivity
+        for name in self._relayed:
+            if tune.source in (None, name):
+                self._tunes[name] = Tune(name, tune.sensitivity)
 
     def _show(self, session: _Session) -> None:
         name = session.status.source

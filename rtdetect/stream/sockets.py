@@ -69,7 +69,7 @@ def resolve(address: str, *, serving: bool) -> tuple[str, Keys | None]:
     if not parts:
         raise _unusable(address, "not a host and a port")
     endpoint = f"tcp://{parts['host']}:{parts['port']}"
-    if parts["scheme"] != "curve" and _is_loopback(parts["host"]):
+    if parts["scheme"] != "curve" and is_loopback(parts["host"]):
         return endpoint, None
     try:
         return endpoint, load_keys(serving=serving)
@@ -83,7 +83,7 @@ def waiting(socket: Socket) -> Iterator[list[bytes]]:
         yield socket.recv_multipart()
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:

@@ -113,9 +113,7 @@ class Session:
         self._reported_s = 0.0
         self._time_s = time_s
         self._head_counts: deque[int] = deque(maxlen=PRESENCE_TICKS)
-        self._status = self._reported = Status(
-            source=source.name, state="starting", live=source.live, sensitivity=source.sensitivity
-        )
+        self._status = self._reported = Status.of(source)
 
     def begin(self, duration_s: float | None) -> None:
         self._status = replace(self._status, duration=duration_s)

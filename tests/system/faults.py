@@ -38,13 +38,13 @@ def frozen(process):
         process.resume()
 
 
-def child(parent, name, *, but=None):
+def child(parent, name, *, but=None, package="stream"):
     """Wait for the capture process or the worker."""
 
     def find():
         for each in parent.popen.children():
             try:
-                if each != but and f"rtdetect.stream.{name}" in each.cmdline():
+                if each != but and f"rtdetect.{package}.{name}" in each.cmdline():
                     return each
             except psutil.NoSuchProcess:
                 continue

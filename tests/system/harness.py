@@ -107,10 +107,12 @@ def assert_whole(messages):
 class Process:
     """A command running in the background, with its output in files."""
 
-    def __init__(self, command, stem, env):
+    def __init__(self, command, stem, env, cwd=None):
         self._out, self._err = stem.with_suffix(".out"), stem.with_suffix(".err")
         with self._out.open("w") as out, self._err.open("w") as err:
-            self.popen = psutil.Popen(list(map(str, command)), stdout=out, stderr=err, env=env)
+            self.popen = psutil.Popen(
+                list(map(str, command)), stdout=out, stderr=err, env=env, cwd=cwd
+            )
 
     @property
     def output(self):

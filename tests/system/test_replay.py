@@ -300,4 +300,4 @@ def test_help_and_subscribe_load_no_heavy_library():
     code = "import sys, rtdetect.cli.main; rtdetect.subscribe().close(); print(*sys.modules)"
     code = code.replace("subscribe()", f"subscribe({free_address()!r})")
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numba", "numpy", "cv2", "av", "aiohttp", "pydantic"} & set(loaded)
+    assert not {"numba", "numpy", "cv2", "av", "aiohttp", "pydantic", "dask"} & set(loaded)
