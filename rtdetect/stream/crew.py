@@ -23,7 +23,7 @@ FINISHED = (0, BAD_SOURCE_STATUS)
 class _Member:
     process: Supervised
     job: CaptureJob
-    heard: bool = False
+    heard_s: float = -math.inf
 
 
 class Crew:
@@ -46,10 +46,10 @@ class Crew:
 
     def note(self, message: Event | Status) -> None:
         self._clocks.note(message)
-        if message.source not in self._begun and (member := self._member_of.get(message.source)):
+        if member := self._member_of.get(message.source):
+            member.heard_s = time.monotonic()
             self._begun.add(message.source)
-            self._begun_s = min(self._begun_s, time.monotonic())
-            member.heard = True
+            self._begun_s = min(self._begun_s, member.heard_s)
 
     def grow(self) -> None:
         """Call often. It starts the processes whose time has come."""
@@ -58,7 +58,8 @@ class Crew:
                 self._assign(self._enlist(self._job))
         elif self._unstarted and self._begun:
             loading = sum(
-                not each.heard and each.process.child.status is None for each in self._members
+                each.heard_s < each.process.began_s and each.process.child.status is None
+                for each in self._members
             )
             # Half of the cores are left to the cameras that are running.
             for _ in range(min(max(1, _cores() // 2) - loading, len(self._unstarted))):
@@ -81,6 +82,11 @@ class Crew:
                 member.process.revive(replace(member.job, reached_s=self._clocks.read(names)))
         all_over = not self._unstarted and all(status in FINISHED for status in statuses)
         return not (all_over and BAD_SOURCE_STATUS in statuses)
+
+    def kill_hung(self, patience_s: float) -> None:
+        for member in self._members:
+            if member.job.endless:  # a recording may pause for as long as it likes
+                member.process.kill_if_hung(member.heard_s, patience_s)
 
     @property
     def worst(self) -> tuple[str, int]:

@@ -19,6 +19,8 @@ WAKE_S = 0.05
 CAPTURE_GRACE_S = 1.0
 WORKER_GRACE_S = 5.0
 SLOW_START_S = 6.0
+WORKER_HUNG_S = 20.0
+CAPTURE_HUNG_S = 30.0  # longer, since a worker that hangs silences its captures too
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +86,8 @@ class Pipeline:
             elif slow_s and time.monotonic() > slow_s:
                 log.info("Still starting. The first run compiles kernels; later ones are quick.")
                 slow_s = None
+            elif stay:  # only with nothing left to read, or the silence could be our own
+                self._kill_hung(subscription)
             if not (self._keep_up() if stay else self._all_run()):
                 return
             self._crew.grow()
@@ -91,6 +95,12 @@ class Pipeline:
 
     def _all_run(self) -> bool:
         return self._worker.child.status is None and self._crew.working
+
+    def _kill_hung(self, subscription: Subscription) -> None:
+        self._worker.kill_if_hung(subscription.heard_s, WORKER_HUNG_S)
+        listening_s = subscription.heard_s - self._worker.began_s
+        if self._worker.child.status is None and listening_s > CAPTURE_HUNG_S:
+            self._crew.kill_hung(CAPTURE_HUNG_S)
 
     def _keep_up(self) -> bool:
         """Restart what has died. Return False for bad input, which no restart would mend."""

@@ -42,6 +42,12 @@ class Supervised:
                 self._due_s, self.restarted = None, True
                 self.child.assign(job)
 
+    def kill_if_hung(self, heard_s: float, patience_s: float) -> None:
+        """One that has not been heard since it started is spared: it may be compiling."""
+        if self.child.status is None and self.began_s < heard_s < time.monotonic() - patience_s:
+            log.error("The %s process has been silent for %g s.", self.name, patience_s)
+            self.child.stop(0)
+
     def _start(self) -> None:
         self.child = Child(self._module)
         self.began_s = time.monotonic()
