@@ -32,6 +32,8 @@ QUIET_LIBRARIES = {
     "OPENCV_FOR_THREADS_NUM": "1",
     "OPENCV_LOG_LEVEL": "SILENT",
 }
+# Or glibc keeps for each camera's thread the most memory that it has ever needed.
+ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 
 
 class Child:
@@ -41,7 +43,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=QUIET_LIBRARIES | os.environ,
+            env=QUIET_LIBRARIES | ONE_HEAP | os.environ,
             start_new_session=True,  # Ctrl-C goes to the parent, which stops its children in order
         )
         self._relay = threading.Thread(target=self._relay_errors, daemon=True)

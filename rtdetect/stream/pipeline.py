@@ -16,6 +16,7 @@ from rtdetect.stream.subscriber import Subscription
 from rtdetect.stream.supervision import Supervised
 
 WAKE_S = 0.05
+PACED_WAKE_S = 0.125  # a camera sends little, so most of our cost would be waking up
 CAPTURE_GRACE_S = 1.0
 WORKER_GRACE_S = 5.0
 SLOW_START_S = 6.0
@@ -38,6 +39,7 @@ class Pipeline:
 
     def __init__(self, capture: CaptureJob, worker: WorkerJob) -> None:
         self.status = 0
+        self._wake_s = PACED_WAKE_S if capture.paced else WAKE_S
         in_turn = tuple(source.name for source in capture.sources) if capture.archive else ()
         worker = replace(worker, in_turn=in_turn, relayed=capture.cluster is not None)
         self._worker = Supervised("worker", "rtdetect.stream.worker")
@@ -77,7 +79,7 @@ class Pipeline:
         slow_s: float | None = time.monotonic() + SLOW_START_S
         look_s = 0.0
         while not stop.is_set():
-            if message := subscription.receive(WAKE_S):
+            if message := subscription.receive(self._wake_s):
                 slow_s = None
                 self._crew.note(message)
                 yield message
@@ -91,7 +93,7 @@ class Pipeline:
             if not (self._keep_up() if stay else self._all_run()):
                 return
             self._crew.grow()
-            look_s = time.monotonic() + WAKE_S
+            look_s = time.monotonic() + self._wake_s
 
     def _all_run(self) -> bool:
         return self._worker.child.status is None and self._crew.working

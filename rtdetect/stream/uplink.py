@@ -24,7 +24,7 @@ from rtdetect.stream.protocol import (
     pack_request,
     unpack_request,
 )
-from rtdetect.stream.sockets import connect, open_socket, waiting
+from rtdetect.stream.sockets import connect, open_socket, send_parts, waiting
 
 if TYPE_CHECKING:
     from rtdetect.capture.scene import Cut, Step
@@ -59,7 +59,7 @@ class Uplink:
         parts = pack_request(request)
         while True:
             try:
-                self._socket.send_multipart(parts, zmq.NOBLOCK if may_drop else 0)
+                send_parts(self._socket, parts, int(zmq.NOBLOCK) if may_drop else 0)
                 return
             except zmq.Again:
                 if may_drop or self._stop.is_set():
