@@ -114,7 +114,9 @@ def checked_cluster(address: str | None, models: Path | None) -> Cluster | None:
     if address is None:
         return None
     if not find_spec("distributed"):
-        raise InputError('--cluster needs Dask. Add it with `pip install "rtdetect[cluster]"`.')
+        raise InputError(
+            "--cluster needs Dask. Install rtdetect again with its extra: rtdetect[cluster]."
+        )
     return Cluster(address, models)
 
 
