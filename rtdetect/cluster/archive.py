@@ -6,7 +6,8 @@ from collections import deque
 from distributed import KilledWorker
 
 from rtdetect.cluster import node
-from rtdetect.cluster.connection import Connection, Note, job_for_node
+from rtdetect.cluster.connection import Connection, job_for_node
+from rtdetect.cluster.notes import Note
 from rtdetect.sources import Source
 from rtdetect.stream.jobs import CaptureJob
 from rtdetect.stream.protocol import Relay, Status, decode

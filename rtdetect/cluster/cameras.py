@@ -10,7 +10,8 @@ from distributed import Future
 
 from rtdetect.cluster import node
 from rtdetect.cluster.balance import moves
-from rtdetect.cluster.connection import Connection, Note, job_for_node
+from rtdetect.cluster.connection import Connection, job_for_node
+from rtdetect.cluster.notes import Note
 from rtdetect.cluster.roster import Roster
 from rtdetect.stream.jobs import CaptureJob
 from rtdetect.stream.protocol import Relay, Status, Tune, decode
@@ -53,9 +54,12 @@ class Cameras:
     async def play(self) -> None:
         self._connection.listen(self._hear)
         while self._cameras:
+            # Taken first, since a later hello may come from a node that is not on the roster yet.
+            hellos = {camera.hello for camera in self._cameras.values()}
             await self._roster.update()
             for camera in self._cameras.values():
-                self._look_after(camera)
+                if camera.hello in hellos:
+                    self._look_after(camera)
             if self._roster.settled:
                 self._place()
             for tune in self._connection.uplink.answers():
@@ -70,7 +74,7 @@ class Cameras:
             self._release(camera)
             self._lose(camera, "Its task has failed, and is being started again.")
         elif camera.hello:
-            if camera.hello.worker in self._roster.gone:
+            if camera.hello.worker not in present:
                 self._lose(camera, NODE_GONE)
         else:
             # A task that has outlived all its preferred nodes is not offered to new ones.
@@ -83,7 +87,7 @@ class Cameras:
     def _place(self) -> None:
         cameras = self._cameras.values()
         if idle := [camera for camera in cameras if not camera.future]:
-            self._submit(idle, list(self._roster.ready))
+            self._submit(idle, list(self._roster.ready), insist=False)
         elif all(camera.hello for camera in cameras):
             on_node = defaultdict(list)
             for camera in cameras:
@@ -93,9 +97,9 @@ class Cameras:
                 camera = on_node[fuller].pop()
                 self._release(camera)
                 self._lose(camera, "It is moving to a node with more room.")
-                self._submit([camera], [emptier])
+                self._submit([camera], [emptier], insist=True)  # or Dask may steal it back
 
-    def _submit(self, cameras: list[_Camera], preferred: list[str]) -> None:
+    def _submit(self, cameras: list[_Camera], preferred: list[str], *, insist: bool) -> None:
         """In one batch, which Dask spreads by the nodes' threads."""
         kit = self._connection.kit
         keys = [f"rtdetect-camera-{next(self._numbers)}-{kit.topic}" for _ in cameras]
@@ -104,7 +108,7 @@ class Cameras:
             [kit] * len(keys),
             key=keys,
             workers=preferred,
-            allow_other_workers=True,
+            allow_other_workers=not insist,
         )
         for camera, key, future in zip(cameras, keys, futures, strict=True):
             camera.future, camera.preferred = future, preferred
@@ -140,7 +144,7 @@ class Cameras:
             self._lose(camera, NODE_GONE)
         camera.hello = hello
         job = replace(camera.job, reached_s=self._clocks.read([camera.status.source]))
-        self._connection.tell(hello.worker, node.take_order, hello.attempt, job)
+        self._connection.tell(hello.worker, (hello.attempt, job))
 
     def _tune(self, camera: _Camera, tune: Tune) -> None:
         """The job changes too, so that the setting outlasts the node."""
@@ -148,4 +152,4 @@ class Cameras:
         source = replace(playlist.sources[0], sensitivity=tune.sensitivity)
         camera.job = job_for_node(camera.job, source, loop=playlist.loop)
         if camera.hello:
-            self._connection.tell(camera.hello.worker, node.take_order, camera.hello.attempt, tune)
+            self._connection.tell(camera.hello.worker, (camera.hello.attempt, tune))

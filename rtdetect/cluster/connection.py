@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from distributed import Client
 from distributed.comm.addressing import get_address_host_port, parse_address
@@ -16,6 +16,7 @@ from msgspec import structs
 
 from rtdetect.cluster import node
 from rtdetect.cluster.kit import VERSION, Kit, check_version, name_for
+from rtdetect.cluster.notes import Note
 from rtdetect.errors import InputError
 from rtdetect.sources import Source
 from rtdetect.stream.jobs import CaptureJob, Playlist
@@ -25,18 +26,9 @@ from rtdetect.stream.uplink import Uplink
 
 CONNECT_S = 5.0
 ANSWER_S = 30.0
+MAX_CALLS = 32  # each opens a connection of its own
 
 log = logging.getLogger(__name__)
-
-
-class Note(NamedTuple):
-    """What a task has said."""
-
-    kind: str
-    key: str
-    attempt: str  # differs each time that Dask runs the task
-    body: bytes
-    worker: str
 
 
 async def connect(address: str) -> Client:
@@ -49,10 +41,10 @@ async def connect(address: str) -> Client:
     except ValueError:
         raise InputError("Write the scheduler's address like tls://head-node:8786.") from None
     try:
-        client: Client = await Client(address, asynchronous=True, timeout=CONNECT_S)
+        async with asyncio.timeout(CONNECT_S):
+            client: Client = await Client(address, asynchronous=True)
     except (OSError, TypeError, ImportError) as error:
-        unanswered = isinstance(error, OSError) and "Timed out" in str(error)
-        cause = "no answer" if unanswered else str(error).partition("\n")[0]
+        cause = "no answer" if isinstance(error, OSError) else str(error).partition("\n")[0]
         raise InputError(
             f"Cannot reach a Dask scheduler at {address} ({cause}). Check that `dask scheduler` "
             "is running there and, for tls://, the certificates that Dask is configured with."
@@ -70,7 +62,9 @@ class Connection:
         self._files: dict[str, bytes] = {}
         models, segmenter = self._pack(job.cluster.models), self._pack(job.segmenter)
         self.kit = Kit(f"rtdetect-{secrets.token_hex(6)}", VERSION, models, segmenter)
-        self._errands: set[asyncio.Task[None]] = set()
+        self._orders: dict[str, list[node.Order]] = {}
+        self._errands: dict[str, asyncio.Task[None]] = {}
+        self._lines = asyncio.Semaphore(MAX_CALLS)
         self.listen(lambda _: None)
         client.subscribe_topic(self.kit.topic, self._handle)
 
@@ -98,15 +92,11 @@ class Connection:
     def listen(self, hear: Callable[[Note], None]) -> None:
         self._hear = hear
 
-    def tell(self, address: str, function: Callable[..., None], *arguments: object) -> None:
-        """Call a function on a node, without waiting: the node may have just died."""
-
-        async def errand() -> None:
-            with suppress(OSError):
-                await self._call(address, function, *arguments)
-
-        self._errands.add(task := asyncio.create_task(errand()))
-        task.add_done_callback(self._errands.discard)
+    def tell(self, address: str, order: node.Order) -> None:
+        """Send an order to a node, without waiting: the node may have just died."""
+        if address not in self._errands:
+            self._errands[address] = asyncio.create_task(self._deliver(address))
+        self._orders.setdefault(address, []).append(order)
 
     def relay(self, relay: Relay, address: str | None = None) -> None:
         """Pass on to the worker. A node's `address` is added to the reason why a file failed."""
@@ -118,16 +108,25 @@ class Connection:
         may_drop = not relay.events and status.state != "ended"  # another status will follow
         self.uplink.send(Relay(status, relay.events), may_drop=may_drop)
 
-    def _handle(self, event: tuple[float, dict[str, Any]]) -> None:
-        note = Note(**event[1])
-        if note.kind == "files":
-            self.tell(note.worker, node.take_files, self._files)
-        else:
-            self._hear(note)
+    def _handle(self, event: tuple[float, list[tuple[Any, ...]]]) -> None:
+        for note in map(Note._make, event[1]):
+            if note.kind == "files":
+                self.tell(note.worker, self._files)
+            else:
+                self._hear(note)
+
+    async def _deliver(self, address: str) -> None:
+        """In batches. A task whose order is lost gives up, and is started again."""
+        try:
+            while orders := self._orders.pop(address, None):
+                with suppress(OSError):
+                    await self._call(address, node.take_orders, orders)
+        finally:
+            del self._errands[address]
 
     async def _call(self, address: str, function: Callable[..., Any], *arguments: object) -> Any:
-        call = self.client.run(function, *arguments, workers=[address])
-        return (await asyncio.wait_for(call, ANSWER_S))[address]
+        async with self._lines, asyncio.timeout(ANSWER_S):
+            return (await self.client.run(function, *arguments, workers=[address]))[address]
 
     def _pack(self, path: Path | None) -> str | None:
         if path is None:

@@ -6,7 +6,8 @@ The scheduler imports this module too, so the heavy libraries wait until a task 
 import secrets
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from typing import TYPE_CHECKING
 from distributed import Worker, get_worker, secede
 
 from rtdetect.cluster.kit import VERSION, Kit, check_version, store
+from rtdetect.cluster.notes import Note, Outbox
 from rtdetect.events import Event
 from rtdetect.stream.jobs import CaptureJob, WorkerJob
 from rtdetect.stream.protocol import Relay, Report, Request, Status, Tune, encode
@@ -23,11 +25,14 @@ from rtdetect.stream.protocol import Relay, Report, Request, Status, Tune, encod
 if TYPE_CHECKING:
     from rtdetect.recognition.model_file import ModelSet
 
-WAKE_S = 0.02
+WAKE_S = 0.1
 ANSWER_S = 60.0  # how long the client may take
 
+# From the client: model files by name, or something for one attempt at a camera.
+Order = dict[str, bytes] | tuple[str, CaptureJob | Tune]
+
 _loading = threading.Lock()
-_recognising = threading.Lock()  # a worker's code is written for one thread
+_outbox = Outbox()
 _orders: dict[str, SimpleQueue[CaptureJob | Tune]] = {}  # for each attempt at a camera
 
 
@@ -54,7 +59,8 @@ def watch_camera(kit: Kit) -> None:
         task.wait_for(lambda: not orders.empty())
         job = orders.get()
         assert isinstance(job, CaptureJob)
-        task.play(job, lambda relay: task.say("relay", encode(relay)))
+        with _unprofiled(get_worker()):
+            task.play(job, task.relay)
     finally:
         del _orders[task.attempt]
 
@@ -70,20 +76,19 @@ def replay_file(kit: Kit, job: CaptureJob) -> tuple[str, list[bytes]]:
         if relay.events or relay.status.state == "ended":
             result.append(encode(relay))
         else:
-            task.say("relay", encode(relay))
+            task.relay(relay)
 
     task.equip()
     task.play(job, hear)
     return get_worker().address, result
 
 
-def take_order(attempt: str, order: CaptureJob | Tune) -> None:
-    if orders := _orders.get(attempt):
-        orders.put(order)
-
-
-def take_files(files: dict[str, bytes], dask_worker: Worker) -> None:
-    store(Path(dask_worker.local_directory), files)
+def take_orders(orders: list[Order], dask_worker: Worker) -> None:
+    for order in orders:
+        if isinstance(order, dict):
+            store(Path(dask_worker.local_directory), order)
+        elif queue := _orders.get(order[0]):
+            queue.put(order[1])
 
 
 class _Task:
@@ -93,6 +98,7 @@ class _Task:
         self.attempt = secrets.token_hex(6)
         self.orders: SimpleQueue[CaptureJob | Tune] = SimpleQueue()
         self._kit = kit
+        self._condition: object = None
         self._worker = get_worker()
         self._key = self._worker.get_current_task()
         folder = Path(self._worker.local_directory)
@@ -107,9 +113,14 @@ class _Task:
                 self.wait_for(lambda: all(map(Path.exists, files)))
             self._models = _loaded(self._files[0])
 
-    def say(self, kind: str, body: bytes = b"") -> None:
-        note = {"kind": kind, "key": self._key, "attempt": self.attempt, "body": body}
-        self._worker.log_event(self._kit.topic, note)
+    def say(self, kind: str, body: bytes = b"", *, routine: bool = False) -> None:
+        note = Note(kind, str(self._key), self.attempt, body, self._worker.address)
+        _outbox.post(self._worker, self._kit.topic, note, routine=routine)
+
+    def relay(self, relay: Relay) -> None:
+        status = relay.status
+        before, self._condition = self._condition, status.condition
+        self.say("relay", encode(relay), routine=not relay.events and status.condition == before)
 
     def wait_for(self, answered: Callable[[], bool]) -> None:
         deadline_s = time.monotonic() + ANSWER_S
@@ -123,8 +134,7 @@ class _Task:
         from rtdetect.stream.player import Player
         from rtdetect.stream.sessions import Sessions
 
-        with _recognising:
-            self._sessions = Sessions(WorkerJob(""), self, self._models)
+        self._sessions = Sessions(WorkerJob(""), self, self._models)
         self._hear = hear
         job = replace(job, segmenter=self._files[1])
         Player(job, job.playlists[0], threading.Event(), self).play()
@@ -132,11 +142,10 @@ class _Task:
     def send(self, request: Request, *, may_drop: bool) -> None:
         if isinstance(request, Report):
             self._check_wanted()
-        with _recognising:
             while not self.orders.empty():
                 if isinstance(tune := self.orders.get(), Tune):
                     self._sessions.serve(tune)
-            self._sessions.serve(request)
+        self._sessions.serve(request)
 
     def wait_until_served(self) -> None:
         pass
@@ -156,6 +165,18 @@ class _Task:
         # Dask cannot interrupt a thread. It only marks the task, and discards what it raises.
         if self._worker.state.tasks[self._key].state == "cancelled":
             raise _Unwanted
+
+
+@contextmanager
+def _unprofiled(worker: Worker) -> Iterator[None]:
+    """Dask walks each task's stack 100 times a second, which for many cameras chokes a node."""
+    with worker.active_threads_lock:
+        key = worker.active_threads.pop(threading.get_ident())
+    try:
+        yield
+    finally:
+        with worker.active_threads_lock:
+            worker.active_threads[threading.get_ident()] = key
 
 
 @lru_cache(maxsize=4)

@@ -18,7 +18,6 @@ log = logging.getLogger(__name__)
 class Roster:
     def __init__(self, connection: Connection) -> None:
         self.present: dict[str, int] = {}  # the threads of each node
-        self.gone: set[str] = set()  # since the last update
         self.ready: dict[str, int] = {}
         self._connection = connection
         self._checks: dict[str, asyncio.Task[bool]] = {}
@@ -26,8 +25,7 @@ class Roster:
 
     async def update(self) -> None:
         self.present = await self._connection.client.nthreads()
-        self.gone = self._checks.keys() - self.present.keys()
-        for address in self.gone:
+        for address in self._checks.keys() - self.present.keys():
             self._checks.pop(address).cancel()
         for address in self.present.keys() - self._checks.keys():
             self._checks[address] = asyncio.create_task(self._check(address))

@@ -69,6 +69,11 @@ class Status(Struct, frozen=True, kw_only=True):
     def seeing(self) -> bool:
         return self.state in ("learning", "online", "relearning")
 
+    @property
+    def condition(self) -> tuple[object, ...]:
+        """A change in this is reported at once."""
+        return self.state, self.detail, self.people
+
     def lost(self, detail: str, state: State = "offline") -> "Status":
         """What to say for a source whose capture can no longer say anything."""
         return msgspec.structs.replace(

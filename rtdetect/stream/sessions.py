@@ -157,9 +157,9 @@ class Sessions:
         for key, session in list(self._sessions.items()):
             if _is_silent(session, replaced=self._is_replaced(session)):
                 self._abandon(key, "Its capture process has gone silent.")
-        for name, relayed in list(self._relayed.items()):
-            if _is_silent(relayed):
-                self._relayed.pop(name).report(relayed.status.lost("Its node has gone silent."))
+        for relayed in self._relayed.values():
+            if relayed.status.state != "offline" and _is_silent(relayed):
+                relayed.report(relayed.status.lost("Its node has gone silent."))
 
     def close(self) -> None:
         detail = "The worker has stopped."

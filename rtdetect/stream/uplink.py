@@ -131,7 +131,7 @@ class Session:
                 self._observe(step.cuts[-1])
             self._send_ticks(step)
         self._dropped = dropped
-        changed = self._condition(self._status) != self._condition(self._reported)
+        changed = self._status.condition != self._reported.condition
         if changed or time.monotonic() - self._reported_s >= REPORT_EVERY_S:
             self._report()
 
@@ -173,10 +173,6 @@ class Session:
             people=max(self._head_counts),
             legs_hidden=bool(people) and all(person.cut[3] for person in people),
         )
-
-    @staticmethod
-    def _condition(status: Status) -> tuple[object, ...]:
-        return status.state, status.detail, status.people
 
     def _report(self) -> None:
         now_s = time.monotonic()
