@@ -1,7 +1,6 @@
 """Keeps a task on the cluster for each camera, and passes on what the tasks say."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -61,7 +60,10 @@ class Cameras:
                 if camera.hello in hellos:
                     self._look_after(camera)
             if self._roster.settled:
-                self._place()
+                if idle := [camera for camera in self._cameras.values() if not camera.future]:
+                    self._submit(idle, list(self._roster.ready), insist=False)
+                else:
+                    await self._even_out()
             for tune in self._connection.uplink.answers():
                 if isinstance(tune, Tune) and tune.source in self._cameras:
                     self._tune(self._cameras[tune.source], tune)
@@ -84,20 +86,22 @@ class Cameras:
                 camera.status = camera.status.lost("The cluster has no nodes.")
             self._connection.relay(Relay(camera.status))
 
-    def _place(self) -> None:
-        cameras = self._cameras.values()
-        if idle := [camera for camera in cameras if not camera.future]:
-            self._submit(idle, list(self._roster.ready), insist=False)
-        elif all(camera.hello for camera in cameras):
-            on_node = defaultdict(list)
-            for camera in cameras:
-                on_node[camera.hello.worker if camera.hello else ""].append(camera)
-            held = {address: len(those) for address, those in on_node.items()}
-            for fuller, emptier in moves(self._roster.ready, held):
-                camera = on_node[fuller].pop()
-                self._release(camera)
-                self._lose(camera, "It is moving to a node with more room.")
-                self._submit([camera], [emptier], insist=True)  # or Dask may steal it back
+    async def _even_out(self) -> None:
+        """By the scheduler's account, since a node with too much to do says little."""
+        placed = await self._connection.client.processing()
+        on_node = {
+            address: [self._by_key[key] for key in keys if key in self._by_key]
+            for address, keys in placed.items()
+        }
+        held = {address: len(cameras) for address, cameras in on_node.items()}
+        if sum(held.values()) < len(self._cameras):
+            return  # some are on their way
+        alive = {address: n for address, n in self._roster.ready.items() if address in placed}
+        for fuller, emptier in moves(alive, held):
+            camera = on_node[fuller].pop()
+            self._release(camera)
+            self._lose(camera, "It is moving to a node with more room.")
+            self._submit([camera], [emptier], insist=True)  # or Dask may steal it back
 
     def _submit(self, cameras: list[_Camera], preferred: list[str], *, insist: bool) -> None:
         """In one batch, which Dask spreads by the nodes' threads."""

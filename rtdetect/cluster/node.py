@@ -19,6 +19,7 @@ from distributed import Worker, get_worker, secede
 from rtdetect.cluster.kit import VERSION, Kit, check_version, store
 from rtdetect.cluster.notes import Note, Outbox
 from rtdetect.events import Event
+from rtdetect.stream.capture import STAGGER_S
 from rtdetect.stream.jobs import CaptureJob, WorkerJob
 from rtdetect.stream.protocol import Relay, Report, Request, Status, Tune, encode
 
@@ -32,6 +33,7 @@ ANSWER_S = 60.0  # how long the client may take
 Order = dict[str, bytes] | tuple[str, CaptureJob | Tune]
 
 _loading = threading.Lock()
+_starting = threading.Lock()
 _outbox = Outbox()
 _orders: dict[str, SimpleQueue[CaptureJob | Tune]] = {}  # for each attempt at a camera
 
@@ -55,7 +57,10 @@ def watch_camera(kit: Kit) -> None:
     task.equip()
     orders = _orders[task.attempt] = task.orders
     try:
-        task.say("hello")
+        with _starting:
+            task.check_wanted()
+            task.say("hello")
+            time.sleep(STAGGER_S)
         task.wait_for(lambda: not orders.empty())
         job = orders.get()
         assert isinstance(job, CaptureJob)
@@ -125,7 +130,7 @@ class _Task:
     def wait_for(self, answered: Callable[[], bool]) -> None:
         deadline_s = time.monotonic() + ANSWER_S
         while not answered():
-            self._check_wanted()
+            self.check_wanted()
             if time.monotonic() > deadline_s:
                 raise TimeoutError("the client did not answer")
             time.sleep(WAKE_S)
@@ -141,7 +146,7 @@ class _Task:
 
     def send(self, request: Request, *, may_drop: bool) -> None:
         if isinstance(request, Report):
-            self._check_wanted()
+            self.check_wanted()
             while not self.orders.empty():
                 if isinstance(tune := self.orders.get(), Tune):
                     self._sessions.serve(tune)
@@ -161,7 +166,7 @@ class _Task:
         self._status = status
         self._hear(Relay(status))
 
-    def _check_wanted(self) -> None:
+    def check_wanted(self) -> None:
         # Dask cannot interrupt a thread. It only marks the task, and discards what it raises.
         if self._worker.state.tasks[self._key].state == "cancelled":
             raise _Unwanted

@@ -6,19 +6,16 @@ import time
 from contextlib import closing
 
 import joblib
-import numpy as np
 import psutil
 import pytest
 from faults import child, frozen, serving
 from harness import assert_whole, essence, free_port, is_gone, wait_for
 
-from rtdetect.capture.frames import ArrayFrame
 from rtdetect.events import Event
 from rtdetect.outputs.terminal import ProgressBar
 from rtdetect.sources import parse_source
 from rtdetect.stream import crew, pipeline, protocol, turns
 from rtdetect.stream.jobs import CaptureJob, Playlist, WorkerJob
-from rtdetect.stream.pacing import Pacer
 from rtdetect.stream.protocol import Relay, Status
 from rtdetect.stream.relays import Relayed
 from rtdetect.stream.sockets import ANY_LOOPBACK_PORT
@@ -134,24 +131,20 @@ def test_cameras_are_spread_over_processes_that_restart_alone(start, config, tmp
     assert service.errors.count("Cannot read") == len(names)
 
 
-def test_a_looping_file_that_is_held_up_shows_its_delay_and_drops(start, config, clip):
-    text = f"cameras.door = {{ source = '{clip}', loop = true }}"
+def test_files_that_are_held_up_show_it_and_only_a_loop_drops_frames(start, config, clip, greeting):
+    text = (
+        f"cameras.loop = {{ source = '{clip}', loop = true }}\ncameras.once.source = '{greeting}'"
+    )
     with serving(start, config, text) as (service, witness):
-        before = witness.sees("door")
+        witness.sees("once")
         with frozen(child(service, "capture")):
             time.sleep(2)
-        wait_for(lambda: witness.sees("door").dropped > before.dropped + 30)
-        assert max(each.worst_delay_ms for each in witness.statuses("door")) > 1000
-        witness.next(Status, "door", lambda status: status.worst_delay_ms < 1000)
-
-
-def test_a_file_that_plays_once_is_late_and_loses_nothing():
-    pacer = Pacer(threading.Event(), like_a_camera=False)
-    frames = [ArrayFrame(np.zeros((2, 2), np.uint8), number / 30) for number in range(4)]
-    pacer.admit(frames[0])
-    time.sleep(0.6)
-    assert all(map(pacer.admit, frames[1:]))
-    assert frames[3].captured_s - frames[0].captured_s == pytest.approx(0.1)
+        wait_for(lambda: witness.sees("loop").dropped > 30)
+        wait_for(lambda: witness.statuses("once")[-1].state == "ended")
+        once = witness.statuses("once")
+        assert (once[-1].frames, once[-1].dropped) == (324, 0)
+        delays_ms = [status.worst_delay_ms for status in once]
+        assert max(delays_ms) > 1500 and delays_ms != sorted(delays_ms)
 
 
 @pytest.mark.parametrize("name", ["worker", "capture"])
