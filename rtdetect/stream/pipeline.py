@@ -19,7 +19,6 @@ WAKE_S = 0.05
 PACED_WAKE_S = 0.125  # a camera sends little, so most of our cost would be waking up
 CAPTURE_GRACE_S = 1.0
 WORKER_GRACE_S = 5.0
-SLOW_START_S = 6.0
 WORKER_HUNG_S = 20.0
 CAPTURE_HUNG_S = 30.0  # longer, since a worker that hangs silences its captures too
 
@@ -76,18 +75,13 @@ class Pipeline:
     def _running(
         self, subscription: Subscription, stop: threading.Event, stay: bool
     ) -> Iterator[Event | Status]:
-        slow_s: float | None = time.monotonic() + SLOW_START_S
         look_s = 0.0
         while not stop.is_set():
             if message := subscription.receive(self._wake_s):
-                slow_s = None
                 self._crew.note(message)
                 yield message
                 if time.monotonic() < look_s:
                     continue  # a look at every child for every message would be quadratic
-            elif slow_s and time.monotonic() > slow_s:
-                log.info("Still starting. The first run compiles kernels; later ones are quick.")
-                slow_s = None
             elif stay:  # only with nothing left to read, or the silence could be our own
                 self._kill_hung(subscription)
             if not (self._keep_up() if stay else self._all_run()):

@@ -25,7 +25,7 @@ from rtdetect.stream.startup import loading_kernels
 
 WAKE_MS = 100
 BEAT_EVERY_S = 1.0
-REQUESTS_PER_TURN = 64  # then subscribers and the stop get a look-in
+REQUESTS_PER_TURN = 256  # then subscribers and the stop get a look-in
 
 log = logging.getLogger("rtdetect.worker")
 
@@ -52,8 +52,11 @@ def run(job: WorkerJob, stop: threading.Event, announce: Callable[[Bound], None]
             ready = dict(poller.poll(WAKE_MS))
             if outbox in ready:
                 publisher.answer()
-            for sender, *parts in islice(waiting(inbox), REQUESTS_PER_TURN):
-                if answer := sessions.serve(parts):
+            with publisher.batch():
+                requests = islice(waiting(inbox), REQUESTS_PER_TURN)
+                answers = [(sender, sessions.serve(parts)) for sender, *parts in requests]
+            for sender, answer in answers:  # only now, since a ping says that all before it is out
+                if answer:
                     inbox.send_multipart([sender, *protocol.pack_request(answer)])
             if time.monotonic() - beaten_s >= BEAT_EVERY_S:
                 beaten_s = time.monotonic()

@@ -73,7 +73,7 @@ def run(*arguments, status=0, **env):
 def refusal(*arguments, **env):
     """Return the one message with which bad input is refused."""
     done = run(*arguments, status=2, **env)
-    (message,) = [line for line in done.stderr.splitlines() if "Still starting" not in line]
+    (message,) = [line for line in done.stderr.splitlines() if "Compiling kernels" not in line]
     assert not done.stdout
     return message
 
