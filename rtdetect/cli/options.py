@@ -115,7 +115,7 @@ def checked_cluster(address: str | None, models: Path | None) -> Cluster | None:
         return None
     if not find_spec("distributed"):
         raise InputError(
-            "--cluster needs Dask. Install rtdetect again with its extra: rtdetect[cluster]."
+            '--cluster needs Dask. In the checkout of rtdetect, run: pip install ".[cluster]"'
         )
     return Cluster(address, models)
 

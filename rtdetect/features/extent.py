@@ -1,5 +1,6 @@
 """Where the body and its motion lie about the centroid, which LBP histograms leave out."""
 
+import math
 from typing import TypeVar
 
 import numpy as np
@@ -28,15 +29,15 @@ _SHAPES = {
     "cut": (4,),
     "areas": (2,),
 }
-SIZE = sum(int(np.prod(shape)) for shape in _SHAPES.values())
+SIZE = sum(map(math.prod, _SHAPES.values()))
 
 
 def _parts(vector: NDArray[Number]) -> dict[str, NDArray[Number]]:
-    ends = np.cumsum([np.prod(shape) for shape in _SHAPES.values()])
-    pieces = np.split(vector, ends[:-1])
-    return {
-        name: p.reshape(shape) for (name, shape), p in zip(_SHAPES.items(), pieces, strict=True)
-    }
+    parts = {}
+    for name, shape in _SHAPES.items():
+        size = math.prod(shape)
+        parts[name], vector = vector[:size].reshape(shape), vector[size:]
+    return parts
 
 
 def mirror_order() -> tuple[NDArray[np.int64], NDArray[np.float32]]:

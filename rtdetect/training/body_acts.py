@@ -295,25 +295,10 @@ def leap(puppet: Puppet, rest: Pose) -> None:
     _dip(puppet, landing_s, down_share=u(0.2, 0.4))
 
 
-def dash(puppet: Puppet, rest: Pose) -> None:
-    """Duck into a run, forwards or backwards, and brake low, perhaps to turn."""
-    u = puppet.rng.uniform
-    began_s, setting_off_s, seconds = puppet.now_s, u(0.1, 0.5), u(0.8, 1.8)
-    reach(puppet, pose(puppet, pick(puppet, "gesture", "gesture", "half_out")), 0.6)
-    _dip(puppet, u(1, 1.7), down_share=u(0.35, 0.55))
-    puppet.now_s = began_s + setting_off_s
-    speed = u(1, 2.8) * (1 if u() < 0.65 else -0.7)
-    walk(puppet, seconds, speed=speed, hertz=u(1.2, 1.7), lift=u(20, 45))
-    puppet.wait(-0.4)
-    puppet.move(0.9, {"turn": puppet.rng.normal(0, 90)})
-    reach(puppet, rest, 1.2)
-    _dip(puppet, u(0.8, 1.4), down_share=u(0.3, 0.55))
-
-
 def _dip(puppet: Puppet, seconds: float, *, down_share: float) -> None:
     u = puppet.rng.uniform
     puppet.move(
-        seconds * down_share, {"drop": u(0.1, 0.25), "back": u(0, 0.16), "pitch": u(10, 45)}
+        seconds * down_share, {"drop": u(0.1, 0.24), "back": u(0, 0.16), "pitch": u(10, 45)}
     )
     puppet.wait(seconds * down_share)
     puppet.move(seconds * (1 - down_share), UPRIGHT)
@@ -340,4 +325,4 @@ BODY_ACTIVITIES: tuple[BodyAct, ...] = (
     jacks,
     squat_jump,
 )
-EVERYDAY_BODY: tuple[BodyAct, ...] = (stroll, stroll, side_step, march, hop, leap, dash, sway, sway)
+EVERYDAY_BODY: tuple[BodyAct, ...] = (stroll, stroll, side_step, march, hop, leap, sway, sway)

@@ -34,7 +34,7 @@ class Director:
             (22, standing(*ARM_ACTS, sway), ANY),
             (19, standing(*BODY_ACTIVITIES), FULL_LENGTH),
             (6, standing(*BODY_ACTIVITIES, *ARM_ACTS), FULL_LENGTH),
-            (10, standing(*EVERYDAY_BODY * 2, *EVERYDAY_ARMS), ANY),
+            (8, standing(*EVERYDAY_BODY * 2, *EVERYDAY_ARMS), ANY),
             (5, standing(*EVERYDAY_ARMS), ANY),
             (8, lambda: scripts.seated(self._rng, SECONDS, ARM_ACTS + (sway,) * 6), CLOSE),
             (9, lambda: scripts.sitting_and_standing(self._rng, SECONDS), FULL_LENGTH),
