@@ -97,12 +97,8 @@ def _landmarks(silhouette: Mask, bounds: Box) -> NDArray[np.float64]:
             columns[x] += silhouette[y, x]
             filled = np.uint8(filled + silhouette[y, x])
         if filled:
-            top, bottom, area, sum_y = (
-                min(top, y),
-                y + 1,
-                area + int(filled),
-                sum_y + y * int(filled),
-            )
+            top, bottom = min(top, y), y + 1
+            area, sum_y = area + int(filled), sum_y + y * int(filled)
         for column in range(line.size if y < trunk_top else 0):
             run = run + 1 if line[column] else 0
             if run == TRUNK_WIDTH_PX:

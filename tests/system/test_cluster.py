@@ -217,7 +217,7 @@ def test_a_cluster_that_cannot_be_used_gets_one_clear_message(start, config, gre
         "import sys; sys.modules['distributed'] = None; import rtdetect.__main__ as m; m.main()"
     )
     bare = start("-c", hidden, "run", path, "--cluster", absent, command=[sys.executable])
-    assert bare.finish() == 2 and "rtdetect[cluster]" in bare.errors
+    assert bare.finish() == 2 and ".[cluster]" in bare.errors
 
 
 @pytest.mark.parametrize(
