@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from rtdetect.capture.subtraction.pictures import Picture
+from rtdetect.capture.frames import Picture
 from rtdetect.silhouette import Mask
 
 WIDTH, HEIGHT = 256, 192

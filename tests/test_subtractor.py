@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, repeat
 from pathlib import Path
 
@@ -12,8 +13,9 @@ import numpy as np
 import pytest
 from rooms import HEIGHT, SHIRT, WIDTH, draw_figure, draw_room, lit, moved, overlap
 
-from rtdetect.capture.subtraction.pictures import Picture, Plane, Window
-from rtdetect.capture.subtraction.segmenter import Segmenter
+from rtdetect.capture.frames import Picture
+from rtdetect.capture.subtraction.pictures import Plane, Window
+from rtdetect.capture.subtraction.segmenter import Segmenter, shared_segmenter
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
 from rtdetect.capture.tracker import Tracker
 from rtdetect.errors import InputError
@@ -233,6 +235,18 @@ def test_the_segmenter_runs_only_now_and_then(monkeypatch: pytest.MonkeyPatch) -
 def test_the_same_pictures_give_the_same_masks() -> None:
     first, second = (cut(picture for picture, _ in WAVING) for _ in range(2))
     assert all(np.array_equal(a.mask, b.mask) for a, b in zip(first, second, strict=True))
+
+
+def test_cameras_on_threads_share_one_segmenter_and_do_not_disturb_each_other() -> None:
+    def masks(x: int) -> bytes:
+        return np.array([r.mask for r in cut([draw_figure(ROOM, x)[0]] * 30)]).tobytes()
+
+    places = range(50, 210, 20)
+    with ThreadPoolExecutor(len(places)) as pool:
+        together = list(pool.map(masks, places))
+        assert len(set(pool.map(lambda _: shared_segmenter(), places))) == 1
+    assert together == list(map(masks, places))
+    assert len(set(together)) == len(places)
 
 
 @pytest.mark.parametrize("count", [0, 1, 3])

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
-from rtdetect.capture import images
+from rtdetect.capture import images, shrinking
 from rtdetect.capture.backlog import Backlog
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Picture
 from rtdetect.capture.truncation import is_cut_off
@@ -32,6 +32,10 @@ MAX_FRAME_SIDE_PX = 8192
 # Keeps a decoder from even allocating an enormous picture.
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE_PX**2)}
 
+PLANAR_FORMATS = {f"yuv{full}{kind}p" for full in ("", "j") for kind in (420, 422, 444)}
+# By FFmpeg's number for the colour space. It takes one that is unspecified (2) for BT.601.
+MATRICES = {1: shrinking.BT709} | dict.fromkeys((2, 5, 6), shrinking.BT601)
+
 Reformatters = defaultdict[tuple[Size, str], VideoReformatter]
 
 
@@ -49,24 +53,47 @@ class _DecodedFrame(Frame):
         _require_size(self.size, "A picture")
 
     def colour(self, size: Size) -> Picture:
-        return self._converted(size, "bgr24")
+        stored = self._turned(size)
+        if _suits_shrinker(self._frame, stored):
+            return self._upright(_shrunk(self._frame, stored))
+        return self._upright(self._converted(stored, "bgr24"))
 
     def grey(self) -> Picture:
-        return self._converted(self.size, "gray")
+        return self._upright(self._converted(self._turned(self.size), "gray"))
 
     def _turned(self, size: Size) -> Size:
         return (size[1], size[0]) if self._quarter_turns % 2 else size
 
     def _converted(self, size: Size, pixels: str) -> Picture:
-        width, height = self._turned(size)
         # One reformatter for each target, since changing its target costs more than a frame.
         converted = self._reformatters[size, pixels].reformat(
-            self._frame, width, height, pixels, interpolation=Interpolation.AREA, threads=1
+            self._frame, *size, pixels, interpolation=Interpolation.AREA, threads=1
         )
-        picture = converted.to_ndarray()
-        if self._quarter_turns:
-            picture = np.rot90(picture, self._quarter_turns)
-        return np.require(picture, np.uint8, ["C", "W"])
+        return np.require(converted.to_ndarray(), np.uint8, ["C", "W"])
+
+    def _upright(self, picture: Picture) -> Picture:
+        turns = self._quarter_turns
+        return np.ascontiguousarray(np.rot90(picture, turns)) if turns else picture
+
+
+def _suits_shrinker(frame: av.VideoFrame, size: Size) -> bool:
+    """It is several times faster than FFmpeg's scaler, but only for small pictures of plain YUV."""
+    return (
+        size[0] * size[1] * 2 <= frame.width * frame.height
+        and frame.format.name in PLANAR_FORMATS
+        and frame.colorspace in MATRICES
+        and frame.planes[0].line_size > 0
+    )
+
+
+def _shrunk(frame: av.VideoFrame, size: Size) -> Picture:
+    planes = frame.planes
+    luma, chroma = ((plane.width, plane.height) for plane in planes[:2])
+    full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
+    shrinker = shrinking.shrinker(luma, chroma, size, MATRICES[frame.colorspace], full_range)
+    return shrinker.apply(
+        *(np.ndarray((plane.height, plane.line_size), np.uint8, plane) for plane in planes)
+    )
 
 
 class _Clock:

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rtdetect.capture import cutter, subtractor
+from rtdetect.capture import cutter, shrinking, subtractor
 from rtdetect.capture.cutter import Cutter
 from rtdetect.capture.frames import Frame, Outage
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
@@ -106,5 +106,6 @@ def _outside(polygons: tuple[Polygon, ...], size: Size) -> Mask:
 
 def warm_up(*, subtracting: bool = True) -> None:
     if subtracting:
+        shrinking.warm_up()
         subtractor.warm_up()
     cutter.warm_up()

@@ -8,10 +8,10 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from rtdetect.capture.frames import Picture
 from rtdetect.capture.subtraction.camera import is_same_scene
-from rtdetect.capture.subtraction.pictures import Picture
 from rtdetect.capture.subtraction.scene import Scene, warm_up_scene
-from rtdetect.capture.subtraction.segmenter import Segmenter
+from rtdetect.capture.subtraction.segmenter import shared_segmenter
 from rtdetect.silhouette import Mask
 
 WORKING_AREA_PX = 256 * 192
@@ -48,7 +48,7 @@ class Subtractor:
     """
 
     def __init__(self, *, segmenter: Path | None = None) -> None:
-        self._segmenter = Segmenter(segmenter)
+        self._segmenter = shared_segmenter(segmenter)
         self._scene: Scene | None = None
         # The latest pictures that agree with each other but with no known scene.
         self._run: list[tuple[Picture, float]] = []

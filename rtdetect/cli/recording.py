@@ -70,11 +70,11 @@ def record(
 
 
 def _opened(camera: Source, stop: threading.Event) -> "Playback":
-    from rtdetect.capture import subtractor
+    from rtdetect.capture.scene import warm_up
     from rtdetect.stream.playback import Playback
 
     if camera.live:
-        subtractor.warm_up()
+        warm_up()
     return Playback(camera, stop)
 
 

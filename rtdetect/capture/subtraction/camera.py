@@ -7,12 +7,12 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.capture.frames import Picture
 from rtdetect.capture.subtraction.drift import Drift, fit_drift
 from rtdetect.capture.subtraction.pictures import (
     Channels,
     Colours,
     F,
-    Picture,
     Points,
     Vector,
     split_channels,

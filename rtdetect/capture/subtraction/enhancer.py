@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from rtdetect.capture.frames import Picture
 from rtdetect.capture.subtraction.camera import compare_pictures
-from rtdetect.capture.subtraction.pictures import Picture
 
 BRIGHT_PERCENTILE = 98
 BRIGHT_LEVEL = 200.0

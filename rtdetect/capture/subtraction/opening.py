@@ -5,12 +5,13 @@ import math
 import cv2
 import numpy as np
 
+from rtdetect.capture.frames import Picture
 from rtdetect.capture.people import find_bodies
 from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, compare_pictures
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import F, Flags, Picture, Plane, grown, split_channels
+from rtdetect.capture.subtraction.pictures import F, Flags, Plane, grown, split_channels
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.votes import (
     COLOUR_VOTE,

@@ -7,7 +7,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Picture = NDArray[np.uint8]  # (row, column, BGR)
+from rtdetect.capture.frames import Picture
+
 Channels = NDArray[np.uint8]  # (BGR, row, column), which kernels can vectorise
 Colours = NDArray[np.float32]  # (BGR, row, column)
 Plane = NDArray[np.float32]  # (row, column)

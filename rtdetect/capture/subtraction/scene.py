@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from rtdetect.capture import tracker
+from rtdetect.capture.frames import Picture
 from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, CameraChange, measure_change
@@ -14,7 +15,7 @@ from rtdetect.capture.subtraction.leftovers import find_ghosts, find_objects
 from rtdetect.capture.subtraction.looks import apply_look
 from rtdetect.capture.subtraction.opening import first_background
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import Channels, F, Picture, Plane, grown, split_channels
+from rtdetect.capture.subtraction.pictures import Channels, F, Plane, grown, split_channels
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.smoothing import decide
 from rtdetect.capture.subtraction.strays import find_glows, find_strays

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rtdetect.capture.subtraction.pictures import Picture, Plane, Window, centred
+from rtdetect.capture.frames import Picture
+from rtdetect.capture.subtraction.pictures import Plane, Window, centred
 from rtdetect.errors import InputError
 from rtdetect.silhouette import Box
 
@@ -21,21 +22,31 @@ MIN_ASPECT = 0.9
 ZOOMS = (1.0, 1.15, 1.35)  # taken in turn, since its mistakes change with the view
 MIN_VIEW = 0.3  # of the picture's shorter side
 
-
-# Cameras start on threads of their own, and OpenCV can fail when two load a network at once.
+# Cameras have threads of their own. OpenCV can fail when two load a network at once.
 _LOADING = threading.Lock()
+_loaded: dict[Path | None, "Segmenter"] = {}
+
+
+def shared_segmenter(weights: Path | None = None) -> "Segmenter":
+    """One serves the whole process, since each takes 12 MB and is idle nearly all the time."""
+    with _LOADING:
+        if weights not in _loaded:
+            _loaded[weights] = Segmenter(weights)
+        return _loaded[weights]
 
 
 class Segmenter:
+    """Threads may share it: they take turns, and no answer depends on an earlier one."""
+
     def __init__(self, weights: Path | None = None) -> None:
+        self._busy = threading.Lock()
         path = weights or SHIPPED_WEIGHTS
         remedy = "Name another file." if weights else "Install rtdetect again."
         if not path.is_file():
             raise InputError(f"The person segmenter {path} does not exist. {remedy}")
         try:
-            with _LOADING:
-                self._net = cv2.dnn.readNetFromTFLite(str(path))
-                self._run(np.zeros((*INPUT_SIZE[::-1], 3), np.uint8))
+            self._net = cv2.dnn.readNetFromTFLite(str(path))
+            self._run(np.zeros((*INPUT_SIZE[::-1], 3), np.uint8))
         except (cv2.error, ValueError) as error:
             raise InputError(
                 f"{path} is not a TFLite person segmenter for 256x144 pictures. {remedy}"
@@ -50,8 +61,10 @@ class Segmenter:
 
     def _run(self, picture: NDArray[np.uint8]) -> Plane:
         planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[::-1]).reshape(3, -1)
-        self._net.setInput(cv2.LUT(planes, BRIGHTENED).reshape(1, 3, *INPUT_SIZE[::-1]))
-        return np.asarray(self._net.forward(), np.float32).reshape(INPUT_SIZE[::-1])
+        levels = cv2.LUT(planes, BRIGHTENED).reshape(1, 3, *INPUT_SIZE[::-1])
+        with self._busy:
+            self._net.setInput(levels)
+            return np.array(self._net.forward(), np.float32).reshape(INPUT_SIZE[::-1])
 
 
 def view_around(box: Box, shape: tuple[int, ...], turn: int) -> Window:
