@@ -91,6 +91,25 @@ def test_someone_who_walks_in_and_stays_needs_no_segmenter() -> None:
     assert overlap(results[-1].mask, BODY) > 0.9
 
 
+@pytest.mark.usefixtures("blind")
+@pytest.mark.parametrize("wait", [41, 44, 47])
+def test_a_small_slow_figure_is_seen_at_once_in_a_room_that_was_empty(wait: int) -> None:
+    frames = []
+    for step in range(30):
+        body = np.zeros((HEIGHT, WIDTH), np.uint8)
+        body[100:124, : 6 + step // 5] = 1
+        frames.append((np.where(body[..., None], np.uint8(SHIRT), ROOM), body))
+    results = cut([ROOM] * wait + [picture for picture, _ in frames])
+    assert not any(result.mask.any() for result in results[:wait])
+    assert worst_overlap(results, frames) > 0.8
+
+
+@pytest.mark.parametrize("wait", [41, 44, 47])
+def test_a_bump_is_noticed_at_once_after_a_camera_has_rested(wait: int) -> None:
+    results = cut([STANDING] * wait + [moved(STANDING, 8, 0)])
+    assert [result.state for result in results[-2:]] == ["ready", "relearning"]
+
+
 def test_no_ghost_after_someone_leaves() -> None:
     results = cut([STANDING] * 30 + WALKING_IN[::-1] + [ROOM] * 15)
     assert people_seen(results[-15:]) == 0

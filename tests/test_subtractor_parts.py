@@ -6,13 +6,14 @@ import pytest
 from rooms import draw_figure, draw_room, lit
 
 from rtdetect.capture.pieces import fill_holes, find_pieces
-from rtdetect.capture.subtraction import smoothing
+from rtdetect.capture.subtraction import evidence, palette, regions, smoothing
+from rtdetect.capture.subtraction.background import Background
 from rtdetect.capture.subtraction.camera import compare_pictures
 from rtdetect.capture.subtraction.drift import Drift
-from rtdetect.capture.subtraction.pictures import split_channels
+from rtdetect.capture.subtraction.pictures import BAND_ROWS, Spans, spans_of, split_channels
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (7, 1), (8, 8), (37, 53)])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (7, 1), (8, 8), (37, 53), (5, 63), (3, 200)])
 @pytest.mark.parametrize("density", [0, 0.2, 0.5, 0.9, 1])
 def test_pieces_agree_with_opencv(shape: tuple[int, int], density: float) -> None:
     random = np.random.default_rng(1)
@@ -45,24 +46,99 @@ def test_gain_and_drift_are_measured_past_a_person() -> None:
     assert change.drift.parts == pytest.approx(drift.parts, abs=0.2)
 
 
-@pytest.mark.parametrize("window", [np.s_[0:23, 0:31], np.s_[3:17, 5:26]])
-def test_smoothing_agrees_with_a_plain_version(window: tuple[slice, slice]) -> None:
-    random = np.random.default_rng(2)
-    picture = random.integers(100, 120, (23, 31, 3), np.uint8)
-    crop = picture[window].astype(float)
-    evidence = random.normal(0, 2, crop.shape[:2]).astype(np.float32)
+WHOLE = spans_of(np.s_[0:23, 0:40], 23)
+RAGGED = np.repeat(np.int32([[0, 0], [8, 24], [0, 32], [24, 40], [3, 19], [9, 40]]), BAND_ROWS, 0)[
+    :23
+]
 
-    def down_and_up(values: np.ndarray, colours: np.ndarray) -> np.ndarray:
-        steps = np.abs(np.diff(colours, axis=0)).sum(axis=2) / smoothing.EDGE_LEVELS
-        links, values = smoothing.SPREAD / (1 + steps**2), values.astype(float)
+
+def inside(region: Spans, width: int = 40) -> np.ndarray:
+    return (np.arange(width) >= region[:, :1]) & (np.arange(width) < region[:, 1:])
+
+
+@pytest.mark.parametrize("region", [WHOLE, RAGGED])
+def test_smoothing_agrees_with_a_plain_version(region: Spans) -> None:
+    random, within = np.random.default_rng(2), inside(region)
+    picture = random.integers(100, 120, (23, 40, 3), np.uint8)
+    own = (random.normal(0.3, 2, within.shape) * within).astype(np.float32)
+
+    def down_and_up(values: np.ndarray, colours: np.ndarray, within: np.ndarray) -> np.ndarray:
+        steps = np.abs(np.diff(colours.astype(float), axis=0)).sum(axis=2) / smoothing.EDGE_LEVELS
+        links = smoothing.SPREAD / (1 + steps**2) * (within[1:] & within[:-1])
+        values = values.astype(float)
         for y in range(len(links)):
             values[y + 1] += links[y] * (values[y] - values[y + 1])
         for y in reversed(range(len(links))):
             values[y] += links[y] * (values[y + 1] - values[y])
         return values
 
-    spread = down_and_up(down_and_up(evidence.T, crop.swapaxes(0, 1)).T, crop)
-    expected = (spread + smoothing.OWN_WEIGHT * evidence > 0).astype(np.uint8)
+    spread = down_and_up(down_and_up(own.T, picture.swapaxes(0, 1), within.T).T, picture, within)
+    expected = (spread + smoothing.OWN_WEIGHT * own > 0).astype(np.uint8)
     expected[1:-1, 1:-1] = cv2.medianBlur(expected, 3)[1:-1, 1:-1]
     fill_holes(expected, smoothing.HOLE_AREA)
-    assert np.array_equal(smoothing.decide(split_channels(picture), window, evidence, 0), expected)
+    own[~within] = np.nan
+    mask = smoothing.decide(split_channels(picture), region, own, 0)
+    assert np.array_equal(mask, expected & within)
+
+
+@pytest.mark.parametrize("region", [WHOLE, RAGGED])
+def test_evidence_agrees_with_a_plain_version(region: Spans) -> None:
+    random, within, e = np.random.default_rng(3), inside(region), evidence
+    colour = random.uniform(90, 130, (3, 23, 40)).astype(np.float32)
+    seen = (colour * random.uniform(0.6, 1.2, (23, 40))).astype(np.uint8)
+    trust, odds = random.uniform(-2, 2.5, (2, 23, 40)).astype(np.float32)
+    trust[:, :18] = 1
+    room = Background(colour, trust, 1.0)
+
+    def compared(known: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        now, before = seen.sum(axis=0), known.sum(axis=0)
+        light = (now + e.LIGHT_FLOOR) / (before + e.LIGHT_FLOOR)
+        hue = np.ptp(seen - np.minimum(light, 1) * known, axis=0)
+        return abs(now - before) / 3 / room.tolerance, hue / room.tolerance, light
+
+    brightness, hue, light = compared(colour)
+    distance = np.maximum(brightness, hue)
+    around = np.pad(np.where(within, light, 1), 2, constant_values=1)
+    sides = np.array([around[2:-2, :-4] + around[2:-2, 4:], around[:-4, 2:-2] + around[4:, 2:-2]])
+    sharpness = (np.where(light > 1, 1, -1) * (2 * light - sides)).max(axis=0).clip(0)
+    beyond = abs(light - light.clip(e.DARKEST_SHADOW, e.BRIGHTEST_REFLECTION))
+    solid = e.SHADOW_EVIDENCE + e.SHADOW_COLOUR_WEIGHT * odds
+    solid += e.PER_LIGHT * beyond + e.PER_SHARPNESS * sharpness
+    solid = np.maximum(solid, e.PER_TOLERANCE * (hue - e.SHADOW_HUE))
+    changed = np.minimum(e.PER_TOLERANCE * (distance - 1), solid).clip(max=e.MAX_EVIDENCE)
+    known = (changed + e.COLOUR_WEIGHT * odds).clip(max=e.MAX_EVIDENCE)
+    brightness, hue, _ = compared(room.guess)
+    apart = np.maximum(e.GUESS_BRIGHTNESS_WEIGHT * brightness, hue) - e.GUESS_TOLERANCE
+    unknown = odds + (e.PER_TOLERANCE * apart).clip(e.LIKE_GUESS, e.UNLIKE_GUESS)
+    unknown += e.UNMOVED_EVIDENCE * (2 - distance).clip(0, 1) * (-trust).clip(0, 1)
+    expected = (unknown + trust.clip(0, 1) * (known - unknown)).clip(max=e.MAX_EVIDENCE)
+
+    found = np.array(e.weigh(seen, room, region, odds))
+    assert found[:, within] == pytest.approx(np.array([expected, distance])[:, within], abs=1e-3)
+
+
+def test_the_palette_is_looked_up_by_band_and_colour() -> None:
+    random, colours = np.random.default_rng(4), palette.Palette()
+    colours.odds = random.random(colours.odds.shape, np.float32)
+    channels = random.integers(0, 256, (3, 23, 40), np.uint8)
+    blue, green, red = channels.astype(int)
+    hues = (((other - green + palette.GREY) // 8).clip(0, 15) for other in (blue, red))
+    bands = np.arange(23)[:, None] * palette.BANDS // 23
+    expected = colours.odds.reshape(-1, 16, 16, 16)[bands, (blue + 2 * green + red) // 64, *hues]
+    within = inside(RAGGED)
+    assert np.array_equal(colours.odds_in(channels, RAGGED)[within], expected[within])
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (30, 41), (57, 96), (0, 96), (21, 14)])
+def test_the_changed_region_surrounds_a_small_patch_and_no_more(corner: tuple[int, int]) -> None:
+    channels = np.full((3, 61, 100), 100, np.uint8)
+    room = Background(channels.astype(np.float32), np.ones((61, 100), np.float32), 0.0)
+    assert regions.changed_region(channels, room)[1] == 0
+    patch = np.zeros((61, 100), np.uint8)
+    patch[corner[0] :, corner[1] :][:4, :4] = 1
+    channels[2] += 15 * patch
+    region, area = regions.changed_region(channels, room)
+    within = inside(region, 100)
+    assert within[cv2.dilate(patch, np.ones((9, 9))) > 0].all()
+    assert area == within.sum() <= 24 * 48
+    assert np.array_equal(region, region[::BAND_ROWS].repeat(BAND_ROWS, axis=0)[:61])

@@ -11,7 +11,11 @@ from rtdetect.silhouette import Box, Mask
 
 Table = NDArray[np.int32]
 
-ONE, EACH_BYTE = np.uint64(1), np.uint64(0x0101010101010101)
+U = np.uint64
+GATHER_BITS = U(0x0102040810204080)  # a product with this has a bit of each byte in its top byte
+# A product of a single bit with a de Bruijn sequence has top bits that tell which bit it was.
+DE_BRUIJN = U(0x03F79D71B4CB0A89)
+BIT_NUMBERS = np.argsort((DE_BRUIJN << np.arange(64, dtype=U)) >> U(58)).astype(np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,20 +48,20 @@ class Pieces:
 
 
 def find_pieces(mask: Mask) -> Pieces:
-    return Pieces(mask.shape, *_label(mask))
+    return Pieces(mask.shape, *_label(mask, 0))
 
 
 @njit(cache=True, nogil=True)
 def fill_holes(mask: Mask, share: float) -> None:
     """Fill, in place, each gap that is smaller than this share of the foreground."""
-    gaps, flat = np.empty(mask.size, np.uint8), mask.reshape(-1)
-    for pixel in range(len(flat)):
-        gaps[pixel] = flat[pixel] == 0
-    runs, extents = _label(gaps.reshape(mask.shape))
-    limit = share * (mask.size - extents[:, 4].sum())
+    runs, extents = _label(mask, np.int64(1))
+    area = mask.size
+    for gap in range(len(extents)):
+        area -= extents[gap, 4]
     for run in range(len(runs)):
-        if extents[runs[run, 3], 4] < limit:
-            mask[runs[run, 0], runs[run, 1] : runs[run, 2]] = 1
+        if extents[runs[run, 3], 4] < share * area:
+            for x in range(runs[run, 1], runs[run, 2]):
+                mask[runs[run, 0], x] = 1
 
 
 @njit(cache=True, nogil=True)
@@ -67,8 +71,8 @@ def _paint(
     mask = np.zeros((height, width), np.uint8)
     for run in range(len(runs)):
         if chosen[runs[run, 3]]:
-            for x in range(np.uint64(runs[run, 1] - left), np.uint64(runs[run, 2] - left)):
-                mask[np.uint64(runs[run, 0] - top), x] = 1
+            for x in range(U(runs[run, 1] - left), U(runs[run, 2] - left)):
+                mask[U(runs[run, 0] - top), x] = 1
     return mask
 
 
@@ -77,50 +81,46 @@ def _sums(runs: Table, count: int, values: NDArray[np.float32]) -> NDArray[np.fl
     sums = np.zeros(count)
     for run in range(len(runs)):
         total = np.float32(0)
-        for x in range(np.uint64(runs[run, 1]), np.uint64(runs[run, 2])):
-            total += values[np.uint64(runs[run, 0]), x]
+        for x in range(U(runs[run, 1]), U(runs[run, 2])):
+            total += values[U(runs[run, 0]), x]
         sums[runs[run, 3]] += total
     return sums
 
 
 @njit(cache=True, nogil=True)
-def _find_runs(mask: Mask) -> Table:
-    width, flat = mask.shape[1], mask.reshape(-1)
-    # Outlines are sparse, so the changes from pixel to pixel are searched eight at a time.
-    words = np.zeros(len(flat) // 8 + 1, np.uint64)
-    changes = words.view(np.uint8)
-    after, inner = flat[1:], changes[1:]
-    for pixel in range(len(after)):
-        inner[pixel] = (flat[pixel] == 0) != (after[pixel] == 0)
-    changes[0], changes[len(flat)] = flat[0] != 0, flat[-1] != 0
-    count = 0
+def _find_runs(mask: Mask, inverted: int) -> Table:
+    """Outlines are sparse, so the pixels are packed into bits and searched 64 at a time."""
+    height, width = mask.shape
+    stride = width + 1  # a clear pixel ends each row's last run
+    words = np.zeros((height * stride // 64 + 1) * 8, U)
+    pixels, clear = words.view(np.uint8), inverted != 0
+    for y in range(height):
+        for x in range(width):
+            pixels[U(y * stride + x)] = (mask[y, x] != 0) != clear
+    bits = np.empty(len(words) // 8, U)
+    octets = bits.view(np.uint8)
     for word in range(len(words)):
-        count += _count_bytes(words[word])
-    runs = np.empty((count // 2 + mask.shape[0], 4), np.int32)
-    run, row, start = 0, 0, -1
-    for word in range(len(words)):
-        left = words[word]
-        while left:
-            pixel = 8 * word + _count_bytes((left - ONE) & ~left & EACH_BYTE)
-            left &= left - ONE
-            if start < 0:
-                start = pixel
-                continue
-            while start < pixel:  # a stretch may carry on into the next rows
-                while start >= (row + 1) * width:
-                    row += 1
-                stop = min(pixel, (row + 1) * width)
-                runs[run, 0], runs[run, 3] = row, run
-                runs[run, 1], runs[run, 2] = start - row * width, stop - row * width
-                run, start = run + 1, stop
-            start = -1
-    return runs[:run]
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _count_bytes(word: np.uint64) -> int:
-    """Sum a word's bytes: the product has the total in its top byte."""
-    return int(np.int64((word * EACH_BYTE) >> np.uint64(56)))
+        octets[word] = (words[word] * GATHER_BITS) >> U(56)
+    count, carried = 0, U(0)
+    for word in range(len(bits)):
+        changes = bits[word] ^ (bits[word] << U(1) | carried)
+        carried, bits[word] = bits[word] >> U(63), changes
+        while changes:  # the compiler makes one instruction of this
+            changes &= changes - U(1)
+            count += 1
+    ends, found = np.empty(count, np.uint32), 0
+    for word in range(len(bits)):
+        changes = bits[word]
+        while changes:
+            lowest = changes & (~changes + U(1))
+            ends[found] = 64 * word + BIT_NUMBERS[(lowest * DE_BRUIJN) >> U(58)]
+            changes, found = changes ^ lowest, found + 1
+    runs = np.empty((count // 2, 4), np.int32)
+    for run in range(len(runs)):
+        y = ends[2 * run] // np.uint32(stride)
+        runs[run, 0], runs[run, 3] = y, run
+        runs[run, 1], runs[run, 2] = ends[2 * run] - y * stride, ends[2 * run + 1] - y * stride
+    return runs
 
 
 @njit(cache=True, nogil=True)
@@ -132,9 +132,9 @@ def _root(runs: Table, run: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _label(mask: Mask) -> tuple[Table, Table]:
+def _label(mask: Mask, inverted: int) -> tuple[Table, Table]:
     """Union-find over runs. Until the last pass, a run's piece is its parent run."""
-    runs = _find_runs(mask)
+    runs = _find_runs(mask, inverted)
     above = 0
     for run in range(len(runs)):
         y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]

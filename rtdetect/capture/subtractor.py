@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
+from numba import njit
 
 from rtdetect.capture.frames import Picture
 from rtdetect.capture.subtraction.camera import is_same_scene
@@ -108,12 +108,27 @@ class Subtractor:
 def _foreground(
     picture: Picture, mask: Mask | None, time_s: float, known_s: float, state: State
 ) -> Foreground:
-    dark = max(cv2.mean(picture[::DARK_SAMPLE_ROWS])) < DARK_LEVEL
     if mask is None:
         mask, state = np.zeros(picture.shape[:2], np.uint8), "relearning"
-    return Foreground(mask, time_s, known_s, state, dark)
+    return Foreground(mask, time_s, known_s, state, _is_dark(picture))
+
+
+@njit(cache=True)
+def _is_dark(picture: Picture) -> bool:
+    """Whether the mean of every channel is low. A few pixels of a lit room settle it."""
+    rows = range(0, len(picture), DARK_SAMPLE_ROWS)
+    limit = DARK_LEVEL * len(rows) * picture.shape[1]
+    blue = green = red = 0
+    for y in rows:
+        for x in range(picture.shape[1]):
+            blue, green = blue + picture[y, x, 0], green + picture[y, x, 1]
+            red += picture[y, x, 2]
+        if max(blue, green, red) >= limit:
+            return False
+    return True
 
 
 def warm_up() -> None:
     """Compile or load the kernels, so that the first frame does not wait for them."""
+    _is_dark(np.zeros((1, 1, 3), np.uint8))
     warm_up_scene()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rtdetect.capture.people import MOSTLY, PEER_AREA, Body, find_bodies
-from rtdetect.capture.pieces import find_pieces
+from rtdetect.capture.pieces import Pieces, find_pieces
 from rtdetect.silhouette import MAX_PEOPLE, Box, Mask
 
 LOST_S = 1.0  # a track outlives a gap this long
@@ -70,10 +70,15 @@ class Tracker:
 
     def update(self, mask: Mask, time_s: float) -> list[Person]:
         """Return the people in a (row, column) mask, in the order of their track numbers."""
-        pieces = find_pieces(np.require(mask, np.uint8, ["C", "W"]))
+        return self.follow(find_pieces(np.require(mask, np.uint8, ["C", "W"])), time_s)
+
+    def follow(self, pieces: Pieces, time_s: float) -> list[Person]:
+        """The same, for a mask that has been split already."""
         self._tracks = [track for track in self._tracks if time_s - track.seen_s <= LOST_S]
+        if not len(pieces.extents):
+            return []
         known = [track.body for track in self._tracks if track.established and not track.merged]
-        bodies = find_bodies(pieces, min(mask.shape), known)[:MAX_PEOPLE]
+        bodies = find_bodies(pieces, min(pieces.shape), known)[:MAX_PEOPLE]
         people = []
         for body, tracks in zip(bodies, self._assign(bodies, time_s), strict=True):
             crop = pieces.crop(body.pieces, body.box)

@@ -2,10 +2,18 @@
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from rtdetect.capture.subtraction.drift import Drift
-from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Flags, Plane, Vector, Window
+from rtdetect.capture.subtraction.pictures import (
+    Channels,
+    Colours,
+    F,
+    Flags,
+    Plane,
+    Spans,
+    Vector,
+    Window,
+)
 from rtdetect.silhouette import Mask
 
 LEARNING_S = 2.0
@@ -36,7 +44,7 @@ class Background:
         self.noise = np.full(trust.shape, noise, np.float32)
         self.tolerance = np.empty_like(trust)
         self.guess = colour.copy()
-        self.untrusted = np.empty((len(trust), 2), np.int32)  # each row's span of such pixels
+        self.untrusted: Spans = np.empty((len(trust), 2), np.int32)
         self._guess_hidden()
         _set_tolerance(self.colour, self.gain, self.noise, noise, self.tolerance)
 
@@ -90,16 +98,15 @@ def _learn(
     noise: Plane,
 ) -> None:
     hidden, spread = covered.reshape(-1), noise.reshape(-1)
-    for channel in range(3):
-        seen, known = channels[channel].reshape(-1), colour[channel].reshape(-1)
-        scale = gain[channel]
-        for pixel in range(len(seen)):
-            visible = F(hidden[pixel] == 0)
-            error = F(seen[pixel]) - min(known[pixel] * scale, F(255))
-            known[pixel] += visible * rate * error / scale
-            spread[pixel] += (
-                visible * noise_rate / F(3) * (abs(error) + F(LEAST_ERROR) - spread[pixel])
-            )
+    seen, known = channels.reshape(3, -1), colour.reshape(3, -1)
+    gains = gain[0], gain[1], gain[2]
+    for pixel in range(len(hidden)):
+        visible, total = F(hidden[pixel] == 0), F(0)
+        for channel in range(3):
+            error = F(seen[channel, pixel]) - min(known[channel, pixel] * gains[channel], F(255))
+            known[channel, pixel] += visible * rate * error / gains[channel]
+            total += abs(error)
+        spread[pixel] += visible * noise_rate * (total / F(3) + F(LEAST_ERROR) - spread[pixel])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -133,6 +140,11 @@ def _unclip(channels: Channels, old_gain: Vector, gain: Vector, colour: Colours)
 @njit(cache=True, nogil=True)
 def _replace(channels: Channels, where: Mask, gain: Vector, colour: Colours, trust: Plane) -> None:
     for y in range(where.shape[0]):
+        marks = np.uint8(0)
+        for x in range(where.shape[1]):
+            marks |= where[y, x]
+        if not marks:  # as in most rows, and this test vectorises
+            continue
         for x in range(where.shape[1]):
             if where[y, x]:
                 trust[y, x] = TRUSTED
@@ -141,7 +153,7 @@ def _replace(channels: Channels, where: Mask, gain: Vector, colour: Colours, tru
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _fill_rows(colour: Colours, trust: Plane, guess: Colours, spans: NDArray[np.int32]) -> None:
+def _fill_rows(colour: Colours, trust: Plane, guess: Colours, spans: Spans) -> None:
     """Bridge each untrusted stretch of a row. Bodies are narrow and rooms are layered."""
     height, width = trust.shape
     for y in range(height):

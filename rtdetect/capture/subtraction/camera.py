@@ -34,6 +34,7 @@ UPHEAVAL_GAIN = 1.4
 BUMP_SHARE = 0.4
 MIN_BUMP_PX = 0.7  # a bump too large to measure still reads as some drift
 MAX_JOLT_PX = 4.5
+RESTING_GAIN = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,11 @@ class CameraChange:
         jolt_px = math.dist(self.drift.parts, before.drift.parts)
         edges_moved = self.moved_edges > before.moved_edges + BUMP_SHARE
         return jolt_px > (MIN_BUMP_PX if edges_moved else MAX_JOLT_PX)
+
+    def is_at_rest(self, before: "CameraChange") -> bool:
+        """Whether the camera is where it should be, and its exposure has all but settled."""
+        gains = zip(self.gain.tolist(), before.gain.tolist(), strict=True)
+        return not self.drift and all(abs(now - old) < RESTING_GAIN * old for now, old in gains)
 
     def is_calm(self, before: "CameraChange") -> bool:
         """Stricter than neither of those, so that a borderline change is settled once."""

@@ -3,11 +3,11 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.capture.pieces import Table, find_pieces
+from rtdetect.capture.pieces import Pieces, Table, find_pieces
 from rtdetect.capture.subtraction.background import Background
 from rtdetect.capture.subtraction.history import History
 from rtdetect.capture.subtraction.palette import PERSON_ODDS
-from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane, Vector
+from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Flags, Plane, U, Vector
 from rtdetect.capture.tracker import Person
 from rtdetect.silhouette import Mask
 
@@ -26,28 +26,18 @@ def find_ghosts(
     """A real thing has its outline in the picture; a ghost has it in the background."""
     still = _still_and_unclaimed(mask, history.still_s, history.personhood, background.trust)
     pieces = find_pieces(still)
-    areas = pieces.areas
-    if not len(areas):
-        return np.zeros_like(mask)
-    length, in_picture, in_background = _outlines(
-        pieces.runs, len(areas), mask, channels, background.colour, background.gain
-    )
-    # A patch inside a body has next to no outline to judge it by.
-    ghosts = (
-        (in_picture < GHOST_OUTLINE * in_background)
-        & (length >= MIN_OUTLINE * np.sqrt(areas))
-        & (pieces.means(odds) < PERSON_ODDS)
-    )
-    return pieces.select(ghosts)
+    room = background.colour, background.gain
+    return pieces.select(_ghosts(pieces.runs, pieces.extents, mask, channels, odds, *room))
 
 
-def find_objects(mask: Mask, odds: Plane, history: History, people: list[Person]) -> Mask:
+def find_objects(pieces: Pieces, odds: Plane, history: History, people: list[Person]) -> Mask:
     """Small pieces that lie still and are the bulk of no body: a caption, a bag, a cushion."""
-    pieces = find_pieces(mask)
     if len(pieces.areas) <= len(people):
-        return np.zeros_like(mask)
-    inert = (history.still_s >= OBJECT_STILL_S) & (history.personhood <= 0)
-    objects = (pieces.means(inert) > OBJECT_SHARE) & (pieces.means(odds) < PERSON_ODDS)
+        return np.zeros(pieces.shape, np.uint8)
+    objects = _inert(pieces.runs, pieces.extents, history.still_s, history.personhood)
+    if not objects.any():
+        return np.zeros(pieces.shape, np.uint8)
+    objects &= pieces.means(odds) < PERSON_ODDS
     left, top, right, bottom, areas = pieces.extents.T
     for person in people:
         x, y, width, height = person.box
@@ -67,28 +57,55 @@ def _still_and_unclaimed(mask: Mask, still_s: Plane, personhood: Plane, trust: P
 
 
 @njit(cache=True, nogil=True)
-def _outlines(
+def _inert(runs: Table, extents: Table, still_s: Plane, personhood: Plane) -> Flags:
+    counts = np.zeros(len(extents), np.int32)
+    for run in range(len(runs)):
+        y, count = U(runs[run, 0]), 0
+        for x in range(U(runs[run, 1]), U(runs[run, 2])):
+            count += (still_s[y, x] >= F(OBJECT_STILL_S)) & (personhood[y, x] <= 0)
+        counts[runs[run, 3]] += count
+    inert = np.empty(len(extents), np.bool_)
+    for piece in range(len(extents)):
+        inert[piece] = counts[piece] > OBJECT_SHARE * extents[piece, 4]
+    return inert
+
+
+@njit(cache=True, nogil=True)
+def _ghosts(
     runs: Table,
-    count: int,
+    extents: Table,
     mask: Mask,
     channels: Channels,
+    odds: Plane,
     colour: Colours,
     gain: Vector,
-) -> Plane:
+) -> Flags:
     """Sum, per piece, its steps out of the mask: how many, and their size in each image."""
     height, width = mask.shape
-    sums = np.zeros((3, count), np.float32)
+    sums = np.zeros((4, len(extents)), F)
+    length, in_picture, in_background, total_odds = sums[0], sums[1], sums[2], sums[3]
     for run in range(len(runs)):
         y, piece = int(np.int64(runs[run, 0])), runs[run, 3]
         above, below = max(y - OUTLINE_PX, 0), min(y + OUTLINE_PX, height - 1)
         for x in range(np.int64(runs[run, 1]), np.int64(runs[run, 2])):
+            total_odds[piece] += odds[y, x]
             before, after = max(x - OUTLINE_PX, 0), min(x + OUTLINE_PX, width - 1)
             if mask[y, before] & mask[y, after] & mask[above, x] & mask[below, x]:
                 continue
             for row, column in ((y, before), (y, after), (above, x), (below, x)):
                 if not mask[row, column]:
-                    sums[0, piece] += 1
+                    length[piece] += 1
                     for c in range(3):
-                        sums[1, piece] += abs(F(channels[c, y, x]) - F(channels[c, row, column]))
-                        sums[2, piece] += gain[c] * abs(colour[c, y, x] - colour[c, row, column])
-    return sums
+                        seen, known = F(channels[c, row, column]), colour[c, row, column]
+                        in_picture[piece] += abs(F(channels[c, y, x]) - seen)
+                        in_background[piece] += gain[c] * abs(colour[c, y, x] - known)
+    ghosts = np.empty(len(extents), np.bool_)
+    for piece in range(len(extents)):
+        area = extents[piece, 4]
+        ghosts[piece] = (
+            in_picture[piece] < GHOST_OUTLINE * in_background[piece]
+            # A patch inside a body has next to no outline to judge it by.
+            and length[piece] >= MIN_OUTLINE * np.sqrt(area)
+            and total_odds[piece] < PERSON_ODDS * area
+        )
+    return ghosts

@@ -7,7 +7,7 @@ from rtdetect.capture.subtraction.background import MAX_TRUST, TRUSTED, Backgrou
 from rtdetect.capture.subtraction.evidence import weigh
 from rtdetect.capture.subtraction.history import History
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import Channels, F, Flags, Plane, Window
+from rtdetect.capture.subtraction.pictures import Channels, F, Flags, Plane, Window, spans_of
 from rtdetect.capture.subtraction.votes import (
     COLOUR_VOTE,
     SURELY_PERSON,
@@ -43,8 +43,10 @@ def apply_look(
     history: History,
 ) -> float:
     """Return the share of the view's foreground that the segmenter took for a person."""
-    odds = palette.odds_in(channels, view)
-    evidence, distance = weigh(channels, background, view, odds)
+    region = spans_of(view, len(mask))
+    odds = palette.odds_in(channels, region)
+    evidence, distance = weigh(channels, background, region, odds)
+    odds, evidence, distance = odds[view], evidence[view], distance[view]
     held, trust, same = mask[view] > 0, background.trust[view], distance < SAME_TOLERANCES
     moved, held_px = history.moved[view], max(int(np.count_nonzero(held)), 1)
 

@@ -11,7 +11,7 @@ from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, compare_pictures
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import F, Flags, Plane, grown, split_channels
+from rtdetect.capture.subtraction.pictures import F, Flags, Plane, grown, spans_of, split_channels
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.votes import (
     COLOUR_VOTE,
@@ -57,7 +57,7 @@ def first_background(pictures: list[Picture], segmenter: Segmenter) -> tuple[Bac
 
     votes *= BRIEF_VOTE + STEADY_VOTE * counts / len(samples)
     in_doubt = COLOUR_VOTE * np.maximum(grown(beliefs.max(axis=0), HALO_PX), moved)
-    odds = np.array([palette.odds_in(sample, whole) for sample in channels])
+    odds = np.array([palette.odds_in(sample, spans_of(whole, len(moved))) for sample in channels])
     votes -= in_doubt * odds
     best = np.where(votes.max(axis=0) < 0, len(samples) - 1, votes.argmax(axis=0))[None]
     agreeing = np.take_along_axis(same, best[None], axis=0)[0].astype(F)

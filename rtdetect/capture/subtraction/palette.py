@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.capture.subtraction.pictures import Channels, F, Flags, Plane, Window
+from rtdetect.capture.subtraction.pictures import Channels, F, Flags, Plane, Spans, U, Window
 
 LEVELS = 16  # of brightness and of each of two colour differences
 BINS = LEVELS**3
@@ -40,9 +40,9 @@ class Palette:
         for counts in (self._person, self._room):
             counts *= np.where(counts > FORGOTTEN, F(MEMORY), F(0))
 
-    def odds_in(self, channels: Channels, window: Window) -> Plane:
-        rows, columns = window
-        return _look_up(channels, self.odds, rows.start, rows.stop, columns.start, columns.stop)
+    def odds_in(self, channels: Channels, region: Spans) -> Plane:
+        """Return a plane of the picture's size, in which only the region is set."""
+        return _look_up(channels, self.odds, region)
 
 
 def _with_neighbours(counts: Plane) -> Plane:
@@ -69,27 +69,25 @@ def _blur(shares: Plane) -> Plane:
     return source.reshape(shares.shape)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True)
 def _bin(blue: int, green: int, red: int) -> np.uint16:
-    brightness = (np.int32(blue) + 2 * np.int32(green) + np.int32(red)) >> 6
-    blueness = min(max(int(np.int32(blue) - np.int32(green) + GREY) >> 3, 0), LEVELS - 1)
-    redness = min(max(int(np.int32(red) - np.int32(green) + GREY) >> 3, 0), LEVELS - 1)
+    """The casts keep the sums narrow, so that more of them fit in a vector."""
+    brightness = np.uint16(blue + green + green + red) >> 6
+    blueness = min(max(np.int16(blue + GREY - green), np.int16(0)), np.int16(8 * LEVELS - 1)) >> 3
+    redness = min(max(np.int16(red + GREY - green), np.int16(0)), np.int16(8 * LEVELS - 1)) >> 3
     return np.uint16((brightness * LEVELS + blueness) * LEVELS + redness)
 
 
 @njit(cache=True, nogil=True)
-def _look_up(
-    channels: Channels, odds: Plane, top: int, bottom: int, left: int, right: int
-) -> Plane:
-    found = np.empty((bottom - top, right - left), np.float32)
-    bins = np.empty(right - left, np.uint16)
-    for y in range(top, bottom):
-        blue, green, red = channels[0, y, left:], channels[1, y, left:], channels[2, y, left:]
-        for x in range(len(bins)):
-            bins[x] = _bin(blue[x], green[x], red[x])
-        band, row = odds[y * BANDS // channels.shape[1]], found[y - top]
-        for x in range(len(bins)):
-            row[x] = band[bins[x]]
+def _look_up(channels: Channels, odds: Plane, region: Spans) -> Plane:
+    _, height, width = channels.shape
+    found, bins = np.empty((height, width), np.float32), np.empty(width, np.uint16)
+    for y in range(height):
+        start, stop, band = U(region[y, 0]), U(region[y, 1]), U(y * BANDS // height)
+        for x in range(start, stop):
+            bins[x] = _bin(channels[0, y, x], channels[1, y, x], channels[2, y, x])
+        for x in range(start, stop):
+            found[y, x] = odds[band, bins[x]]
     return found
 
 

@@ -16,10 +16,20 @@ Flags = NDArray[np.bool_]
 Vector = NDArray[np.float32]
 Points = NDArray[np.uint16]  # (point, [row, column])
 Window = tuple[slice, slice]  # rows, columns
+Spans = NDArray[np.int32]  # (row, [first column, column after the last]): part of a picture
 Image = TypeVar("Image", NDArray[np.uint8], Plane)
 
 F = np.float32  # kernels wrap their constants in this, or numba would compute in float64
 U = np.uint64  # and their indices in this, or the test for negative ones would stop vectorisation
+
+STRIP_PX = 16  # spans are whole strips long where they can be, which suits the vector units
+BAND_ROWS = 4  # and the rows of a band have the same span
+
+
+def spans_of(window: Window, rows: int) -> Spans:
+    spans = np.zeros((rows, 2), np.int32)
+    spans[window[0]] = window[1].start, window[1].stop
+    return spans
 
 
 def centred(start: int, stop: int, length: float, limit: int) -> slice:

@@ -5,17 +5,26 @@ import numpy as np
 
 from rtdetect.capture import tracker
 from rtdetect.capture.frames import Picture
-from rtdetect.capture.pieces import find_pieces
+from rtdetect.capture.pieces import Pieces, find_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, CameraChange, measure_change
 from rtdetect.capture.subtraction.enhancer import Enhancer
-from rtdetect.capture.subtraction.evidence import changed_window, weigh
+from rtdetect.capture.subtraction.evidence import weigh
 from rtdetect.capture.subtraction.history import History
 from rtdetect.capture.subtraction.leftovers import find_ghosts, find_objects
 from rtdetect.capture.subtraction.looks import apply_look
 from rtdetect.capture.subtraction.opening import first_background
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import Channels, F, Plane, grown, split_channels
+from rtdetect.capture.subtraction.pictures import (
+    Channels,
+    F,
+    Plane,
+    Spans,
+    grown,
+    spans_of,
+    split_channels,
+)
+from rtdetect.capture.subtraction.regions import changed_region
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.smoothing import decide
 from rtdetect.capture.subtraction.strays import find_glows, find_strays
@@ -23,6 +32,10 @@ from rtdetect.capture.subtraction.suspects import Suspects
 from rtdetect.silhouette import Mask
 
 REVIEW_S = 0.25  # the background is tended this often, not at every picture
+LEARNING_STEP_S = 0.5  # and it learns, which is all that an empty room needs, this often
+# Between reviews, a camera at rest is measured only if the changed region grows by this share
+# of itself, or of the rest of the picture.
+SUDDEN_GROWTH = 0.15
 OUTLINE_PX = 2  # the room is not learnt this close to the mask
 
 
@@ -35,10 +48,11 @@ class Scene:
         self._segmenter = segmenter
         self._history = History(split_channels(pictures[-1]), self._background.trust)
         self._suspects = Suspects(time_s)
-        self._ignored = (self._background.trust < TRUSTED).view(np.uint8)  # in measuring
-        self._learnt_s = self._reviewed_s = time_s
+        self._found = np.zeros(self._background.trust.shape, np.uint8)  # with the strays
+        self._opened_s = self._reviewed_s = self._learnt_s = time_s
         self._change: CameraChange | None = None
-        self._lost = False
+        self._at_rest = self._lost = False
+        self._measured_area = 0  # of the changed region, when the camera was last measured
 
     def cut(self, picture: Picture, time_s: float) -> Mask | None:
         """Return the picture's foreground, or None if it does not show this scene."""
@@ -47,83 +61,110 @@ class Scene:
             return None
         picture = self._enhancer.apply(picture)
         channels = split_channels(picture)
-        change = self._follow_camera(channels, is_held=time_s <= self._learnt_s)
-        if change is None:
-            return None
-        if change.drift:
-            picture = change.drift.undo(picture)
-            channels = split_channels(picture)
-        background.expose(channels, change.gain)
+        is_time_to_learn = time_s - self._learnt_s >= LEARNING_STEP_S
+        change, may_rest = self._change, self._at_rest and not is_time_to_learn
+        if may_rest:
+            region, area = changed_region(channels, background)
+        if not (change and may_rest) or self._has_grown(area):
+            change = self._follow_camera(channels, is_held=time_s <= self._opened_s)
+            if change is None:
+                return None
+            if change.drift:
+                picture = change.drift.undo(picture)
+                channels = split_channels(picture)
+            background.expose(channels, change.gain)
+            region, area = changed_region(channels, background)
+            self._measured_area = area
+        if not (area or is_time_to_learn):
+            return np.zeros(picture.shape[:2], np.uint8)
 
-        mask = np.zeros(picture.shape[:2], np.uint8)
-        found = mask.copy()  # keeps the strays, which may yet prove to be people
-        if window := changed_window(channels, background):
-            odds = self._palette.odds_in(channels, window)
-            evidence, _ = weigh(channels, background, window, odds)
-            pieces = find_pieces(decide(channels, window, evidence, change.noise))
-            solid = ~find_glows(pieces, window, channels, background)
-            found[window] = mask[window] = pieces.select(solid)
-            if len(solid) > 1 and self._palette.knows_someone:
-                mask[window] = pieces.select(solid & ~find_strays(pieces, odds))
-
-        if (step_s := time_s - self._reviewed_s) >= REVIEW_S:
+        odds = self._palette.odds_in(channels, region)
+        pieces, mask = self._find(channels, region, odds, change.noise)
+        if is_time_to_learn or time_s - self._reviewed_s >= REVIEW_S:
+            self._history.update(channels, background.tolerance, time_s - self._reviewed_s)
             self._reviewed_s = time_s
-            self._history.update(channels, background.tolerance, step_s)
-            self._suspects.update(found, time_s)
-            covered = found
-            if window:
-                self._look(picture, channels, found)
-                all_odds = np.zeros(mask.shape, F)
-                all_odds[window] = odds
-                covered = self._clear_leftovers(channels, found, all_odds, mask)
-            background.learn(channels, covered, change.noise, step_s)
-        self._ignored = found | (background.trust < TRUSTED)
+            self._suspects.update(pieces, time_s)
+            if len(pieces.extents):
+                self._look(picture, channels)
+                mask = self._without_leftovers(channels, pieces, odds, mask)
+        if is_time_to_learn:
+            background.learn(channels, self._covered(mask), change.noise, time_s - self._learnt_s)
+            self._learnt_s = time_s
         return mask
+
+    def _has_grown(self, area: int) -> bool:
+        before = self._measured_area
+        return area > 0 and area - before >= SUDDEN_GROWTH * min(before, self._found.size - before)
+
+    def _find(
+        self, channels: Channels, region: Spans, odds: Plane, noise: float
+    ) -> tuple[Pieces, Mask]:
+        """Return the solid pieces, and a mask without the strays, which may yet prove people."""
+        evidence, _ = weigh(channels, self._background, region, odds)
+        self._found = decide(channels, region, evidence, noise)
+        pieces = find_pieces(self._found)
+        if any(glows := find_glows(pieces, channels, self._background)):
+            self._found = pieces.select(~glows)
+            pieces = find_pieces(self._found)
+        if len(pieces.extents) > 1 and self._palette.knows_someone:
+            return pieces, pieces.select(~find_strays(pieces, odds))
+        return pieces, self._found.copy()
 
     def _follow_camera(self, channels: Channels, *, is_held: bool) -> CameraChange | None:
         """Keep the background near the picture, and return what is left between the two."""
         colour, before = self._background.colour, self._change
-        change = measure_change(channels, colour, self._ignored, before or NO_CHANGE)
+        ignored = self._found | (self._background.trust < TRUSTED)
+        change = measure_change(channels, colour, ignored, before or NO_CHANGE)
         if before and (
             change.is_upheaval(before)
             or change.is_bump(before)
             or not (is_held or self._enhancer.suits(float(change.gain[1])))
             or (self._lost and not change.is_calm(before))
         ):
-            self._lost = True
+            self._at_rest, self._lost = False, True
             return None
+        self._at_rest = before is not None and change.is_at_rest(before)
         if step := change.drift.coarse():
             self._background.move(step, channels)
-            change = measure_change(channels, colour, self._ignored)
+            change = measure_change(channels, colour, ignored)
         self._change, self._lost = change, False
         return change
 
-    def _look(self, picture: Picture, channels: Channels, found: Mask) -> None:
-        background, history = self._background, self._history
+    def _look(self, picture: Picture, channels: Channels) -> None:
+        background, history, found = self._background, self._history, self._found
         if suspect := self._suspects.next_to_look_at(background.trust, history.moved):
             view = view_around(suspect.person.box, found.shape, suspect.looks)
             belief = self._segmenter.belief(picture, view, suspect.looks)
             share = apply_look(belief, view, channels, found, background, self._palette, history)
             suspect.note_look(share)
 
-    def _clear_leftovers(self, channels: Channels, found: Mask, odds: Plane, mask: Mask) -> Mask:
-        """Clear from the mask what is no person. Return the pixels that must not be learnt."""
+    def _without_leftovers(
+        self, channels: Channels, pieces: Pieces, odds: Plane, mask: Mask
+    ) -> Mask:
+        """Make room of what is no person."""
         background, history, suspects = self._background, self._history, self._suspects.present
-        room = find_ghosts(channels, found, odds, background, history)
-        room |= find_objects(found, odds, history, [suspect.person for suspect in suspects])
-        covered = mask.copy()
+        room = find_ghosts(channels, self._found, odds, background, history)
+        room |= find_objects(pieces, odds, history, [suspect.person for suspect in suspects])
         for suspect in suspects:
-            window, pixels = suspect.window, suspect.person.mask
             if suspect.is_furniture(history, odds):
-                room[window] |= pixels
+                room[suspect.window] |= suspect.person.mask
             elif suspect.is_flutter():
-                covered[window] &= ~pixels
-                background.trust[window][pixels > 0] = TRUSTED
+                background.trust[suspect.window][suspect.person.mask > 0] = TRUSTED
+        if not cv2.countNonZero(room):
+            return mask
+        background.replace(channels, room)
+        return mask & ~room
+
+    def _covered(self, mask: Mask) -> Mask:
+        """The pixels that must not be learnt."""
+        if not self._measured_area:
+            return mask
+        covered = mask.copy()
+        for suspect in self._suspects.present:
+            if suspect.is_flutter():
+                covered[suspect.window] &= ~suspect.person.mask
             else:
-                covered[window] |= pixels
-        if cv2.countNonZero(room):
-            background.replace(channels, room)
-            mask &= ~room
+                covered[suspect.window] |= suspect.person.mask
         return grown(covered, OUTLINE_PX)
 
 
@@ -135,12 +176,13 @@ def warm_up_scene() -> None:
     palette, history = Palette(), History(channels, background.trust)
     change = measure_change(channels, background.colour)
     background.expose(channels, change.gain / F(2))
-    changed_window(channels, background)
-    decide(channels, whole, background.trust, change.noise)
+    changed_region(channels, background)
+    decide(channels, spans_of(whole, 32), background.trust, change.noise)
     history.update(channels, background.tolerance, 1.0)
     find_ghosts(channels, mask, background.trust, background, history)
     apply_look(background.trust.copy(), whole, channels, mask, background, palette, history)
-    find_glows(find_pieces(mask), whole, channels, background)
+    find_objects(find_pieces(mask), background.trust, history, [])
+    find_glows(find_pieces(mask), channels, background)
     background.replace(channels, mask)
     background.learn(channels, mask, change.noise, REVIEW_S)
     tracker.warm_up()

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from rtdetect.capture.pieces import fill_holes
-from rtdetect.capture.subtraction.pictures import Channels, F, Plane, U, Window
+from rtdetect.capture.subtraction.pictures import BAND_ROWS, Channels, F, Plane, Spans, U
 from rtdetect.silhouette import Mask
 
 SPREAD = 0.9  # the share of a pixel's evidence that comes from a neighbour of the same colour
@@ -14,86 +14,88 @@ OWN_WEIGHT = 0.25  # keeps limbs that are too thin to outweigh what surrounds th
 HOLE_AREA = 0.01  # of the foreground; the gap between an arm and the body is larger
 
 
-def decide(channels: Channels, window: Window, evidence: Plane, noise: float) -> Mask:
+def decide(channels: Channels, region: Spans, evidence: Plane, noise: float) -> Mask:
     """Let evidence spread within areas of one colour, then keep what is positive."""
-    per_level = F(1 / (EDGE_LEVELS + EDGE_PER_NOISE * noise))
-    mask = _decide(channels, window[0].start, window[1].start, evidence, per_level)
+    mask = _decide(channels, region, evidence, 1 / (EDGE_LEVELS + EDGE_PER_NOISE * noise))
     fill_holes(mask, HOLE_AREA)
+    _confine(mask, region)
     return mask
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _decide(
-    channels: Channels, top: int, left: int, evidence: Plane, per_level: np.float32
-) -> Mask:
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _decide(channels: Channels, region: Spans, evidence: Plane, per_level: float) -> Mask:
+    """Spread to the right and back, then down and back, a band at a time while it is in cache."""
     height, width = evidence.shape
-    spread, links = evidence.copy(), np.empty_like(evidence)
-    _link(channels, top, left, 0, 1, per_level, links)
-    _spread_along_rows(spread, links)
-    _link(channels, top, left, 1, 0, per_level, links)
-    _spread_along_columns(spread, links)
-    positive = np.empty(height * width, np.uint8)
-    own, shared = evidence.reshape(-1), spread.reshape(-1)
-    for pixel in range(len(positive)):
-        positive[pixel] = shared[pixel] + F(OWN_WEIGHT) * own[pixel] > 0
-    return _majority(positive.reshape(height, width))
+    spread, upward = np.empty((height, width), F), np.empty((height, width), F)
+    leftward, scale, one = np.empty((BAND_ROWS, width), F), F(per_level), U(1)
+    for top in range(0, height, BAND_ROWS):
+        start, stop = U(region[top, 0]), U(region[top, 1])
+        if start == stop:
+            continue
+        bottom = min(top + BAND_ROWS, height)
+        for y in range(U(top), U(bottom)):
+            for x in range(start, stop):
+                spread[y, x] = evidence[y, x]
+            # Whole strips vectorise best, so the first pixel gets a link that is never used.
+            for x in range(max(start, one), stop):
+                leftward[y - U(top), x] = _link(channels, y, x, y, x - one, scale)
+        _spread_along_rows(spread, leftward, top, start, stop)
+        for y in range(U(max(top, 1)), U(bottom)):
+            for x in range(max(start, U(region[y - one, 0])), min(stop, U(region[y - one, 1]))):
+                link = upward[y, x] = _link(channels, y, x, y - one, x, scale)
+                spread[y, x] += link * (spread[y - one, x] - spread[y, x])
+    positive = np.zeros((height, width), np.uint8)
+    for row in range(height - 1, -1, -1):
+        y, start, stop = U(row), U(region[row, 0]), U(region[row, 1])
+        if row < height - 1:
+            for x in range(max(start, U(region[y + one, 0])), min(stop, U(region[y + one, 1]))):
+                spread[y, x] += upward[y + one, x] * (spread[y + one, x] - spread[y, x])
+        for x in range(start, stop):
+            positive[y, x] = spread[y, x] + F(OWN_WEIGHT) * evidence[y, x] > 0
+    return _majority(positive)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _link(
-    channels: Channels,
-    top: int,
-    left: int,
-    down: int,
-    across: int,
-    per_level: np.float32,
-    links: Plane,
-) -> None:
-    """Set how strongly each pixel is tied to its neighbour in one direction."""
-    height, width = links.shape
-    pixels = channels.shape[1] * channels.shape[2]
-    flat, stride = channels.reshape(-1), down * channels.shape[2] + across
-    for row in range(height):
-        start = (top + row) * channels.shape[2] + left
-        blue, green, red = U(start), U(start + pixels), U(start + 2 * pixels)
-        for x in range(U(max(min(width, pixels - start - stride), 0))):
-            next_x = x + U(stride)
-            step = abs(F(flat[blue + x]) - F(flat[blue + next_x]))
-            step += abs(F(flat[green + x]) - F(flat[green + next_x]))
-            step += abs(F(flat[red + x]) - F(flat[red + next_x]))
-            links[row, x] = F(SPREAD) / (F(1) + (step * per_level) ** 2)
+    channels: Channels, y: int, x: int, other_y: int, other_x: int, per_level: np.float32
+) -> np.float32:
+    """How strongly a pixel is tied to a neighbour."""
+    step = abs(F(channels[0, y, x]) - F(channels[0, other_y, other_x]))
+    step += abs(F(channels[1, y, x]) - F(channels[1, other_y, other_x]))
+    step += abs(F(channels[2, y, x]) - F(channels[2, other_y, other_x]))
+    return F(SPREAD) / (F(1) + (step * per_level) ** 2)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _spread_along_rows(values: Plane, links: Plane) -> None:
-    """Each step waits for the one before it, so four rows advance together."""
-    height, width = values.shape
-    for first in range(0, height, 4):
-        p, q = U(first), U(min(first + 1, height - 1))
-        r, s = U(min(first + 2, height - 1)), U(min(first + 3, height - 1))
-        a, b, c, d = values[p, 0], values[q, 0], values[r, 0], values[s, 0]
-        for step in range(2 * width - 2):
-            forward = step < width - 1
-            link = U(step if forward else 2 * width - 3 - step)
-            x = link + U(forward)
-            a = values[p, x] + links[p, link] * (a - values[p, x])
-            b = values[q, x] + links[q, link] * (b - values[q, x])
-            c = values[r, x] + links[r, link] * (c - values[r, x])
-            d = values[s, x] + links[s, link] * (d - values[s, x])
-            values[p, x], values[q, x], values[r, x], values[s, x] = a, b, c, d
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _spread_along_rows(values: Plane, links: Plane, top: int, start: int, stop: int) -> None:
+    """Each step waits for the one before it, so a band's four rows advance together."""
+    last, one = len(values) - 1, U(1)
+    p, q, r, s = U(top), U(min(top + 1, last)), U(min(top + 2, last)), U(min(top + 3, last))
+    j, k, m = q - p, r - p, s - p
+    a, b, c, d = values[p, start], values[q, start], values[r, start], values[s, start]
+    for x in range(start + one, stop):
+        a, b = _mix(values[p, x], a, links[0, x]), _mix(values[q, x], b, links[j, x])
+        c, d = _mix(values[r, x], c, links[k, x]), _mix(values[s, x], d, links[m, x])
+        values[p, x], values[q, x], values[r, x], values[s, x] = a, b, c, d
+    for step in range(one, stop - start):
+        link, x = stop - step, stop - step - one
+        a, b = _mix(values[p, x], a, links[0, link]), _mix(values[q, x], b, links[j, link])
+        c, d = _mix(values[r, x], c, links[k, link]), _mix(values[s, x], d, links[m, link])
+        values[p, x], values[q, x], values[r, x], values[s, x] = a, b, c, d
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _spread_along_columns(values: Plane, links: Plane) -> None:
-    height, width = values.shape
-    for y in range(height - 1):
-        above, row, link = values[y], values[y + 1], links[y]
-        for x in range(width):
-            row[x] += link[x] * (above[x] - row[x])
-    for y in range(height - 2, -1, -1):
-        below, row, link = values[y + 1], values[y], links[y]
-        for x in range(width):
-            row[x] += link[x] * (below[x] - row[x])
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _mix(own: np.float32, carried: np.float32, link: np.float32) -> np.float32:
+    return link * carried + (own - link * own)  # one operation waits for `carried`, not two
+
+
+@njit(cache=True, nogil=True)
+def _confine(mask: Mask, region: Spans) -> None:
+    """Nothing is known of the pixels outside, so later steps must never be led there."""
+    for y in range(len(mask)):
+        start, stop = np.uint16(region[y, 0]), np.uint16(region[y, 1])
+        for x in range(mask.shape[1]):
+            mask[y, x] &= (np.uint16(x) >= start) & (np.uint16(x) < stop)
 
 
 @njit(cache=True, nogil=True)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from rtdetect.capture.people import is_upright_figure
 from rtdetect.capture.pieces import Pieces, Table
 from rtdetect.capture.subtraction.background import TRUSTED, Background
-from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane, Vector, Window
+from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane, Vector
 
 GLOW_STEP = 0.7  # in tolerances, averaged along the outline
 STEP_REACH_PX = 2
@@ -16,13 +16,10 @@ STRAY_ODDS = 0.3
 FIGURE_AREA_PX = 60
 
 
-def find_glows(
-    pieces: Pieces, window: Window, channels: Channels, background: Background
-) -> NDArray[np.bool_]:
+def find_glows(pieces: Pieces, channels: Channels, background: Background) -> NDArray[np.bool_]:
     """A pool of light or shade fades out at its edge; a body ends there."""
     layers = background.colour, background.gain, background.tolerance, background.trust
-    corner = window[0].start, window[1].start
-    return _find_glows(pieces.runs, len(pieces.extents), *corner, channels, *layers)
+    return _find_glows(pieces.runs, len(pieces.extents), channels, *layers)
 
 
 def find_strays(pieces: Pieces, odds: Plane) -> NDArray[np.bool_]:
@@ -43,8 +40,6 @@ def find_strays(pieces: Pieces, odds: Plane) -> NDArray[np.bool_]:
 def _find_glows(
     runs: Table,
     count: int,
-    top: int,
-    left: int,
     channels: Channels,
     colour: Colours,
     gain: Vector,
@@ -54,7 +49,7 @@ def _find_glows(
     """Compare the picture's step across each end of each run with the room's own step there."""
     surplus = np.zeros(count, F)
     for run in range(len(runs)):
-        y, first, last = top + runs[run, 0], left + runs[run, 1], left + runs[run, 2] - 1
+        y, first, last = runs[run, 0], runs[run, 1], runs[run, 2] - 1
         inward = min(1, (last - first) // 2)
         for inside, outside in (
             (first + inward, first - STEP_REACH_PX),

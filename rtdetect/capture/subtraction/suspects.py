@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rtdetect.capture.people import is_upright_figure
+from rtdetect.capture.pieces import Pieces
 from rtdetect.capture.subtraction.history import History
 from rtdetect.capture.subtraction.palette import PERSON_ODDS
 from rtdetect.capture.subtraction.pictures import Plane, Window
@@ -132,13 +133,13 @@ class Suspects:
         self._saved_looks = MAX_SAVED_LOOKS
         self._time_s = time_s
 
-    def update(self, mask: Mask, time_s: float) -> None:
+    def update(self, pieces: Pieces, time_s: float) -> None:
         earned = LOOKS_PER_S * (time_s - self._time_s)
         self._saved_looks, self._time_s = min(self._saved_looks + earned, MAX_SAVED_LOOKS), time_s
         self._known = {track: s for track, s in self._known.items() if time_s - s.seen_s <= LOST_S}
         self.present = []
-        for person in self._tracker.update(mask, time_s):
-            new = Suspect(person, len(mask), time_s, time_s)
+        for person in self._tracker.follow(pieces, time_s):
+            new = Suspect(person, pieces.shape[0], time_s, time_s)
             suspect = self._known.setdefault(person.track, new)
             suspect.follow(person, time_s)
             self.present.append(suspect)
