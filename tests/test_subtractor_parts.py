@@ -47,9 +47,7 @@ def test_gain_and_drift_are_measured_past_a_person() -> None:
 
 
 WHOLE = spans_of(np.s_[0:23, 0:40], 23)
-RAGGED = np.repeat(np.int32([[0, 0], [8, 24], [0, 32], [24, 40], [3, 19], [9, 40]]), BAND_ROWS, 0)[
-    :23
-]
+RAGGED = np.int32([[0, 0], [8, 24], [0, 32], [24, 40], [3, 19], [9, 40]]).repeat(BAND_ROWS, 0)[:23]
 
 
 def inside(region: Spans, width: int = 40) -> np.ndarray:

@@ -54,9 +54,8 @@ class _DecodedFrame(Frame):
 
     def colour(self, size: Size) -> Picture:
         stored = self._turned(size)
-        if _suits_shrinker(self._frame, stored):
-            return self._upright(_shrunk(self._frame, stored))
-        return self._upright(self._converted(stored, "bgr24"))
+        picture = _shrunk(self._frame, stored)
+        return self._upright(self._converted(stored, "bgr24") if picture is None else picture)
 
     def grey(self) -> Picture:
         return self._upright(self._converted(self._turned(self.size), "gray"))
@@ -76,23 +75,19 @@ class _DecodedFrame(Frame):
         return np.ascontiguousarray(np.rot90(picture, turns)) if turns else picture
 
 
-def _suits_shrinker(frame: av.VideoFrame, size: Size) -> bool:
-    """It is several times faster than FFmpeg's scaler, but only for small pictures of plain YUV."""
-    return (
-        size[0] * size[1] * 2 <= frame.width * frame.height
-        and frame.format.name in PLANAR_FORMATS
-        and frame.colorspace in MATRICES
-        and frame.planes[0].line_size > 0
-    )
-
-
-def _shrunk(frame: av.VideoFrame, size: Size) -> Picture:
+def _shrunk(frame: av.VideoFrame, size: Size) -> Picture | None:
+    """Several times faster than FFmpeg's scaler, but only for small pictures of plain YUV."""
+    pixels, whole = frame.format.name, (frame.width, frame.height)
+    matrix = MATRICES.get(frame.colorspace)
+    if not matrix or pixels not in PLANAR_FORMATS or 2 * size[0] * size[1] > whole[0] * whole[1]:
+        return None
     planes = frame.planes
-    luma, chroma = ((plane.width, plane.height) for plane in planes[:2])
-    full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
-    shrinker = shrinking.shrinker(luma, chroma, size, MATRICES[frame.colorspace], full_range)
-    return shrinker.apply(
-        *(np.ndarray((plane.height, plane.line_size), np.uint8, plane) for plane in planes)
+    if planes[0].line_size < 0:  # stored from the bottom up
+        return None
+    full_range = frame.color_range == ColorRange.JPEG or pixels.startswith("yuvj")
+    chroma = planes[1].width, planes[1].height
+    return shrinking.shrinker(whole, chroma, size, matrix, full_range).apply(
+        *[np.asarray(plane).reshape(plane.height, -1) for plane in planes]
     )
 
 

@@ -48,13 +48,16 @@ class Pieces:
 
 
 def find_pieces(mask: Mask) -> Pieces:
-    return Pieces(mask.shape, *_label(mask, 0))
+    return Pieces(mask.shape, *_label(mask, False))
+
+
+def fill_holes(mask: Mask, share: float) -> None:
+    """Fill, in place, each gap that is smaller than this share of the foreground."""
+    _fill_small(mask, *_label(mask, True), share)
 
 
 @njit(cache=True, nogil=True)
-def fill_holes(mask: Mask, share: float) -> None:
-    """Fill, in place, each gap that is smaller than this share of the foreground."""
-    runs, extents = _label(mask, np.int64(1))
+def _fill_small(mask: Mask, runs: Table, extents: Table, share: float) -> None:
     area = mask.size
     for gap in range(len(extents)):
         area -= extents[gap, 4]
@@ -88,15 +91,15 @@ def _sums(runs: Table, count: int, values: NDArray[np.float32]) -> NDArray[np.fl
 
 
 @njit(cache=True, nogil=True)
-def _find_runs(mask: Mask, inverted: int) -> Table:
+def _find_runs(mask: Mask, inverted: bool) -> Table:
     """Outlines are sparse, so the pixels are packed into bits and searched 64 at a time."""
     height, width = mask.shape
     stride = width + 1  # a clear pixel ends each row's last run
     words = np.zeros((height * stride // 64 + 1) * 8, U)
-    pixels, clear = words.view(np.uint8), inverted != 0
+    pixels = words.view(np.uint8)
     for y in range(height):
         for x in range(width):
-            pixels[U(y * stride + x)] = (mask[y, x] != 0) != clear
+            pixels[U(y * stride + x)] = (mask[y, x] != 0) != inverted
     bits = np.empty(len(words) // 8, U)
     octets = bits.view(np.uint8)
     for word in range(len(words)):
@@ -132,7 +135,7 @@ def _root(runs: Table, run: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _label(mask: Mask, inverted: int) -> tuple[Table, Table]:
+def _label(mask: Mask, inverted: bool) -> tuple[Table, Table]:
     """Union-find over runs. Until the last pass, a run's piece is its parent run."""
     runs = _find_runs(mask, inverted)
     above = 0

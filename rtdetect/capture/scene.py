@@ -10,6 +10,7 @@ import numpy as np
 
 from rtdetect.capture import cutter, shrinking, subtractor
 from rtdetect.capture.cutter import Cutter
+from rtdetect.capture.dozing import DozingSubtractor
 from rtdetect.capture.frames import Frame, Outage
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
 from rtdetect.capture.ticks import Ticker
@@ -71,7 +72,9 @@ class _Scene:
     def __init__(self, source: Source, size: Size, segmenter: Path | None) -> None:
         self.size = size
         self._mask_size = size if source.silhouettes else working_size(*size)
-        self._subtractor = None if source.silhouettes else Subtractor(segmenter=segmenter)
+        self._subtractor = None
+        if not source.silhouettes:
+            self._subtractor = DozingSubtractor(Subtractor(segmenter=segmenter), self._mask_size)
         self._heeded = _outside(source.ignore, self._mask_size) if source.ignore else None
         self._ticker = Ticker()
         self._cutter = Cutter(size)
@@ -81,7 +84,7 @@ class _Scene:
         if not self._ticker.advance(frame.time_s):
             return []
         if self._subtractor:
-            found = self._subtractor.update(frame.colour(self._mask_size), frame.time_s)
+            found = self._subtractor.update(frame)
         else:
             mask = (frame.grey() > GREY_THRESHOLD).view(np.uint8)
             found = [Foreground(mask, frame.time_s, frame.time_s, "ready", dark=False)]

@@ -72,6 +72,11 @@ class Subtractor:
                 self._learn_scene()
         return [_foreground(picture, mask, time_s, time_s, "ready")]
 
+    def look_back(self, picture: Picture, time_s: float, known_s: float) -> Foreground:
+        """Cut a picture that was passed over, by the background as it is now."""
+        mask = self._scene.cut(picture, time_s) if self._scene else None
+        return _foreground(picture, mask, time_s, known_s, "ready")
+
     def flush(self) -> list[Foreground]:
         """Release the pictures that are still held."""
         if self._scene is not None or not self._run:

@@ -13,6 +13,8 @@ EDGE_PER_NOISE = 8.0
 OWN_WEIGHT = 0.25  # keeps limbs that are too thin to outweigh what surrounds them
 HOLE_AREA = 0.01  # of the foreground; the gap between an arm and the body is larger
 
+Index = int | np.uint64
+
 
 def decide(channels: Channels, region: Spans, evidence: Plane, noise: float) -> Mask:
     """Let evidence spread within areas of one colour, then keep what is positive."""
@@ -46,18 +48,18 @@ def _decide(channels: Channels, region: Spans, evidence: Plane, per_level: float
                 spread[y, x] += link * (spread[y - one, x] - spread[y, x])
     positive = np.zeros((height, width), np.uint8)
     for row in range(height - 1, -1, -1):
-        y, start, stop = U(row), U(region[row, 0]), U(region[row, 1])
+        level, below, start, stop = U(row), U(row + 1), U(region[row, 0]), U(region[row, 1])
         if row < height - 1:
-            for x in range(max(start, U(region[y + one, 0])), min(stop, U(region[y + one, 1]))):
-                spread[y, x] += upward[y + one, x] * (spread[y + one, x] - spread[y, x])
+            for x in range(max(start, U(region[below, 0])), min(stop, U(region[below, 1]))):
+                spread[level, x] += upward[below, x] * (spread[below, x] - spread[level, x])
         for x in range(start, stop):
-            positive[y, x] = spread[y, x] + F(OWN_WEIGHT) * evidence[y, x] > 0
+            positive[level, x] = spread[level, x] + F(OWN_WEIGHT) * evidence[level, x] > 0
     return _majority(positive)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _link(
-    channels: Channels, y: int, x: int, other_y: int, other_x: int, per_level: np.float32
+    channels: Channels, y: Index, x: Index, other_y: Index, other_x: Index, per_level: np.float32
 ) -> np.float32:
     """How strongly a pixel is tied to a neighbour."""
     step = abs(F(channels[0, y, x]) - F(channels[0, other_y, other_x]))
@@ -67,7 +69,7 @@ def _link(
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
-def _spread_along_rows(values: Plane, links: Plane, top: int, start: int, stop: int) -> None:
+def _spread_along_rows(values: Plane, links: Plane, top: int, start: U, stop: U) -> None:
     """Each step waits for the one before it, so a band's four rows advance together."""
     last, one = len(values) - 1, U(1)
     p, q, r, s = U(top), U(min(top + 1, last)), U(min(top + 2, last)), U(min(top + 3, last))
@@ -78,10 +80,10 @@ def _spread_along_rows(values: Plane, links: Plane, top: int, start: int, stop: 
         c, d = _mix(values[r, x], c, links[k, x]), _mix(values[s, x], d, links[m, x])
         values[p, x], values[q, x], values[r, x], values[s, x] = a, b, c, d
     for step in range(one, stop - start):
-        link, x = stop - step, stop - step - one
-        a, b = _mix(values[p, x], a, links[0, link]), _mix(values[q, x], b, links[j, link])
-        c, d = _mix(values[r, x], c, links[k, link]), _mix(values[s, x], d, links[m, link])
-        values[p, x], values[q, x], values[r, x], values[s, x] = a, b, c, d
+        link, at = stop - step, stop - step - one
+        a, b = _mix(values[p, at], a, links[0, link]), _mix(values[q, at], b, links[j, link])
+        c, d = _mix(values[r, at], c, links[k, link]), _mix(values[s, at], d, links[m, link])
+        values[p, at], values[q, at], values[r, at], values[s, at] = a, b, c, d
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
