@@ -7,6 +7,8 @@ from types import TracebackType
 from typing import Self
 
 import av
+import cv2
+import numpy as np
 
 from rtdetect.capture.frames import Picture
 from rtdetect.errors import InputError
@@ -32,7 +34,7 @@ FOR_BROWSERS = {
         "mp4",
         "libx264",
         "yuv420p",
-        {"preset": "veryfast"},
+        {"preset": "superfast"},
         {"movflags": "faststart"},
     ),
     ".webm": Encoding(
@@ -69,8 +71,8 @@ class VideoWriter:
         return self
 
     def write(self, picture: Picture, time_s: float) -> None:
-        """Add a BGR or grey picture. The first one sets the video's size."""
-        frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
+        """Add a grey picture, or a BGR one with even sides. The first sets the video's size."""
+        frame = _video_frame(picture)
         self._stream = self._stream or self._add_stream(frame)
         self._last_pts = frame.pts = max(round(time_s / TIME_BASE), self._last_pts + 1)
         frame.time_base = TIME_BASE
@@ -100,6 +102,14 @@ class VideoWriter:
         stream.codec_context.thread_type = "FRAME"  # cheaper than PyAV's default of slices
         stream.time_base = stream.codec_context.time_base = TIME_BASE
         return stream
+
+
+def _video_frame(picture: Picture) -> av.VideoFrame:
+    if picture.ndim == 2:
+        return av.VideoFrame.from_ndarray(picture, "gray")
+    # OpenCV converts ten times faster than the encoder would.
+    planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), np.uint8)
+    return av.VideoFrame.from_ndarray(planes, "yuv420p")
 
 
 def _is_ours(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """Decides which pieces of a mask make up one body."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rtdetect.capture.pieces import Pieces
 from rtdetect.silhouette import Box
@@ -35,10 +35,14 @@ class Body:
     bottom: int
     area: int
     pieces: list[int]
+    length: int = field(init=False)  # stored, since every pair of bodies asks for it
+
+    def __post_init__(self) -> None:
+        self.length = max(self.right - self.left, self.bottom - self.top)
 
     @property
     def box(self) -> Box:
-        return self.left, self.top, self.width, self.height
+        return self.left, self.top, self.right - self.left, self.bottom - self.top
 
     @property
     def width(self) -> int:
@@ -47,10 +51,6 @@ class Body:
     @property
     def height(self) -> int:
         return self.bottom - self.top
-
-    @property
-    def length(self) -> int:
-        return max(self.right - self.left, self.bottom - self.top)
 
     @property
     def centre_x(self) -> float:
@@ -64,22 +64,29 @@ class Body:
         """Negative for a gap."""
         return min(self.right, other.right) - max(self.left, other.left)
 
-    def shared_height(self, other: "Body") -> int:
-        return min(self.bottom, other.bottom) - max(self.top, other.top)
-
     def gap(self, other: "Body") -> float:
-        return math.hypot(min(self.shared_width(other), 0), min(self.shared_height(other), 0))
+        across = max(self.left - other.right, other.left - self.right, 0)
+        return math.hypot(across, max(self.top - other.bottom, other.top - self.bottom, 0))
+
+    def is_within(self, reach_px: float, other: "Body") -> bool:
+        """The same as comparing the gap, but quick to refuse those who stand well aside."""
+        if self.left - other.right > reach_px or other.left - self.right > reach_px:
+            return False
+        return self.gap(other) <= reach_px
 
     def covered_by(self, other: "Body") -> float:
         """The share of these bounds that lies within the other's."""
-        shared = max(self.shared_width(other), 0) * max(self.shared_height(other), 0)
-        return shared / (self.width * self.height)
+        if self.left >= other.right or other.left >= self.right:
+            return 0.0
+        shared_height = max(min(self.bottom, other.bottom) - max(self.top, other.top), 0)
+        return self.shared_width(other) * shared_height / (self.width * self.height)
 
     def absorb(self, other: "Body") -> None:
         self.left, self.top = min(self.left, other.left), min(self.top, other.top)
         self.right, self.bottom = max(self.right, other.right), max(self.bottom, other.bottom)
         self.area += other.area
         self.pieces += other.pieces
+        self.length = max(self.width, self.height)
 
 
 def is_upright_figure(width: int, height: int, area: int) -> bool:
@@ -93,8 +100,8 @@ def find_bodies(pieces: Pieces, shorter_side_px: int, known: list[Body]) -> list
         for index, (left, top, right, bottom, area) in enumerate(pieces.extents.tolist())
         if area >= MIN_PIECE_PX
     ]
-    bodies = _join(parts, known)
-    if len(bodies) > 1:
+    bodies = _join(parts, known) if len(parts) > 1 else parts
+    if 1 < len(bodies) < len(parts):
         bodies = _join(bodies, known)  # a body that has grown reaches further
     return [
         body
@@ -118,7 +125,7 @@ def _join(parts: list[Body], known: list[Body]) -> list[Body]:
 
 
 def _belongs(part: Body, body: Body, known: list[Body]) -> bool:
-    if body.gap(part) > LIMB_GAP * (body.length + part.length / 2):
+    if not body.is_within(LIMB_GAP * (body.length + part.length / 2), part):
         return False
     if any(_is_same(part, other) and not _is_same(body, other) for other in known):
         return False
@@ -140,4 +147,4 @@ def _lies_on_floor(part: Body, body: Body) -> bool:
 
 
 def _is_same(body: Body, other: Body) -> bool:
-    return min(body.covered_by(other), other.covered_by(body)) > MOSTLY
+    return body.covered_by(other) > MOSTLY and other.covered_by(body) > MOSTLY

@@ -33,7 +33,7 @@ class Pieces:
     def means(self, image: NDArray[Any]) -> NDArray[np.float64]:
         """Average an image of the mask's size over each piece."""
         values = np.ascontiguousarray(image, np.float32)
-        return _sums(self.runs, len(self.extents), values) / self.areas
+        return _means(self.runs, self.extents, values)
 
     def select(self, chosen: NDArray[np.bool_]) -> Mask:
         """Return a mask of the original size with only the chosen pieces."""
@@ -80,14 +80,14 @@ def _paint(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _sums(runs: Table, count: int, values: NDArray[np.float32]) -> NDArray[np.float64]:
-    sums = np.zeros(count)
+def _means(runs: Table, extents: Table, values: NDArray[np.float32]) -> NDArray[np.float64]:
+    means = np.zeros(len(extents))
     for run in range(len(runs)):
         total = np.float32(0)
         for x in range(U(runs[run, 1]), U(runs[run, 2])):
             total += values[U(runs[run, 0]), x]
-        sums[runs[run, 3]] += total
-    return sums
+        means[runs[run, 3]] += total / extents[runs[run, 3], 4]
+    return means
 
 
 @njit(cache=True, nogil=True)

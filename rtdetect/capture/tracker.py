@@ -50,7 +50,7 @@ class _Track:
 
     def reaches(self, body: Body) -> bool:
         place = self.merged or self.body
-        return place.gap(body) <= MAX_JUMP * max(place.length, body.length)
+        return place.is_within(MAX_JUMP * max(place.length, body.length), body)
 
     def follow(self, body: Body, time_s: float) -> None:
         step_s = time_s - self.alone_s

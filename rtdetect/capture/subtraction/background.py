@@ -50,6 +50,8 @@ class Background:
 
     def expose(self, channels: Channels, gain: Vector) -> None:
         """Follow the camera's exposure. As it falls, what was burnt out shows its true colour."""
+        if gain is self.gain:
+            return
         if gain[1] < UNCLIPPING_STEP * self._clipping_gain[1]:
             _unclip(channels, self._clipping_gain, gain, self.colour)
             self._clipping_gain = gain

@@ -57,9 +57,10 @@ class CameraChange:
         return jolt_px > (MIN_BUMP_PX if edges_moved else MAX_JOLT_PX)
 
     def is_at_rest(self, before: "CameraChange") -> bool:
-        """Whether the camera is where it should be, and its exposure has all but settled."""
+        """Whether the camera has not moved measurably, and its exposure has all but settled."""
         gains = zip(self.gain.tolist(), before.gain.tolist(), strict=True)
-        return not self.drift and all(abs(now - old) < RESTING_GAIN * old for now, old in gains)
+        is_settled = all(abs(now - old) < RESTING_GAIN * old for now, old in gains)
+        return is_settled and (self.drift == before.drift or not self.drift)
 
     def is_calm(self, before: "CameraChange") -> bool:
         """Stricter than neither of those, so that a borderline change is settled once."""

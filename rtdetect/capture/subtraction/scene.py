@@ -1,5 +1,7 @@
 """One view of one room: cuts each picture, and keeps the background right."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -33,10 +35,20 @@ from rtdetect.silhouette import Mask
 
 REVIEW_S = 0.25  # the background is tended this often, not at every picture
 LEARNING_STEP_S = 0.5  # and it learns, which is all that an empty room needs, this often
-# Between reviews, a camera at rest is measured only if the changed region grows by this share
+# In between, a camera at rest is measured only if the changed region grows by this share
 # of itself, or of the rest of the picture.
 SUDDEN_GROWTH = 0.15
 OUTLINE_PX = 2  # the room is not learnt this close to the mask
+
+
+class _Seen(NamedTuple):
+    """A picture in the background's position, and the region in which the two differ."""
+
+    picture: Picture
+    channels: Channels
+    region: Spans
+    area: int
+    noise: float
 
 
 class Scene:
@@ -56,52 +68,58 @@ class Scene:
 
     def cut(self, picture: Picture, time_s: float) -> Mask | None:
         """Return the picture's foreground, or None if it does not show this scene."""
-        background = self._background
-        if picture.shape[:2] != background.trust.shape:
+        if picture.shape[:2] != self._found.shape:
             return None
-        picture = self._enhancer.apply(picture)
-        channels = split_channels(picture)
         is_time_to_learn = time_s - self._learnt_s >= LEARNING_STEP_S
-        change, may_rest = self._change, self._at_rest and not is_time_to_learn
-        if may_rest:
-            region, area = changed_region(channels, background)
-        if not (change and may_rest) or self._has_grown(area):
-            change = self._follow_camera(channels, is_held=time_s <= self._opened_s)
-            if change is None:
-                return None
-            if change.drift:
-                picture = change.drift.undo(picture)
-                channels = split_channels(picture)
-            background.expose(channels, change.gain)
-            region, area = changed_region(channels, background)
-            self._measured_area = area
-        if not (area or is_time_to_learn):
-            return np.zeros(picture.shape[:2], np.uint8)
+        seen = self._compare(self._enhancer.apply(picture), time_s, thoroughly=is_time_to_learn)
+        if seen is None:
+            return None
+        if not (seen.area or is_time_to_learn):
+            return np.zeros(self._found.shape, np.uint8)
 
-        odds = self._palette.odds_in(channels, region)
-        pieces, mask = self._find(channels, region, odds, change.noise)
+        background, channels = self._background, seen.channels
+        odds = self._palette.odds_in(channels, seen.region)
+        pieces, mask = self._find(seen, odds)
         if is_time_to_learn or time_s - self._reviewed_s >= REVIEW_S:
             self._history.update(channels, background.tolerance, time_s - self._reviewed_s)
             self._reviewed_s = time_s
             self._suspects.update(pieces, time_s)
             if len(pieces.extents):
-                self._look(picture, channels)
+                self._look(seen.picture, channels)
                 mask = self._without_leftovers(channels, pieces, odds, mask)
         if is_time_to_learn:
-            background.learn(channels, self._covered(mask), change.noise, time_s - self._learnt_s)
+            background.learn(channels, self._covered(mask), seen.noise, time_s - self._learnt_s)
             self._learnt_s = time_s
         return mask
+
+    def _compare(self, picture: Picture, time_s: float, *, thoroughly: bool) -> _Seen | None:
+        """A camera at rest is taken to have stayed so, unless the picture says otherwise."""
+        if self._change and self._at_rest and not thoroughly:
+            seen = self._line_up(picture, self._change)
+            if not self._has_grown(seen.area):
+                return seen
+        change = self._follow_camera(split_channels(picture), is_held=time_s <= self._opened_s)
+        if change is None:
+            return None
+        seen = self._line_up(picture, change)
+        self._measured_area = seen.area
+        return seen
+
+    def _line_up(self, picture: Picture, change: CameraChange) -> _Seen:
+        picture = change.drift.undo(picture)
+        channels = split_channels(picture)
+        self._background.expose(channels, change.gain)
+        return _Seen(picture, channels, *changed_region(channels, self._background), change.noise)
 
     def _has_grown(self, area: int) -> bool:
         before = self._measured_area
         return area > 0 and area - before >= SUDDEN_GROWTH * min(before, self._found.size - before)
 
-    def _find(
-        self, channels: Channels, region: Spans, odds: Plane, noise: float
-    ) -> tuple[Pieces, Mask]:
+    def _find(self, seen: _Seen, odds: Plane) -> tuple[Pieces, Mask]:
         """Return the solid pieces, and a mask without the strays, which may yet prove people."""
+        channels, region = seen.channels, seen.region
         evidence, _ = weigh(channels, self._background, region, odds)
-        self._found = decide(channels, region, evidence, noise)
+        self._found = decide(channels, region, evidence, seen.noise)
         pieces = find_pieces(self._found)
         if any(glows := find_glows(pieces, channels, self._background)):
             self._found = pieces.select(~glows)
@@ -157,7 +175,7 @@ class Scene:
 
     def _covered(self, mask: Mask) -> Mask:
         """The pixels that must not be learnt."""
-        if not self._measured_area:
+        if not cv2.countNonZero(self._found):
             return mask
         covered = mask.copy()
         for suspect in self._suspects.present:
