@@ -1,7 +1,6 @@
 """Splits a mask into its connected pieces, held as horizontal runs of pixels."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -18,8 +17,7 @@ DE_BRUIJN = U(0x03F79D71B4CB0A89)
 BIT_NUMBERS = np.argsort((DE_BRUIJN << np.arange(64, dtype=U)) >> U(58)).astype(np.uint8)
 
 
-@dataclass(frozen=True, slots=True)
-class Pieces:
+class Pieces(NamedTuple):
     """The 8-connected pieces of one mask."""
 
     shape: tuple[int, ...]

@@ -11,7 +11,16 @@ from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, compare_pictures
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import F, Flags, Plane, grown, spans_of, split_channels
+from rtdetect.capture.subtraction.pictures import (
+    Channels,
+    Colours,
+    F,
+    Flags,
+    Plane,
+    grown,
+    spans_of,
+    split_channels,
+)
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.votes import (
     COLOUR_VOTE,
@@ -34,10 +43,15 @@ SAME_PER_NOISE = 4
 BRIEF_VOTE, STEADY_VOTE = 0.6, 0.9
 
 
-def first_background(pictures: list[Picture], segmenter: Segmenter) -> tuple[Background, Palette]:
+def pick_samples(pictures: list[Picture]) -> list[Picture]:
+    """A few, spread evenly from the first to the last."""
+    picks = np.linspace(0, len(pictures) - 1, min(SAMPLED_PICTURES, len(pictures)))
+    return [pictures[round(pick)] for pick in picks]
+
+
+def first_background(samples: list[Picture], segmenter: Segmenter) -> tuple[Background, Palette]:
     """Give each pixel the colour, of those it had, that is least likely to be a person's."""
-    picks = np.unique(np.linspace(0, len(pictures) - 1, SAMPLED_PICTURES).round().astype(int))
-    samples, noise = _aligned([pictures[pick] for pick in picks])
+    samples, noise = _aligned(samples)
     same = _same_colour(samples, SAME_LEVELS + SAME_PER_NOISE * noise)
     moved = np.asarray(cv2.medianBlur((~same[0].all(axis=0)).view(np.uint8), 3), np.uint8)
     beliefs, seen = _look_closely(samples, _search(samples, segmenter), moved, segmenter)
@@ -57,14 +71,23 @@ def first_background(pictures: list[Picture], segmenter: Segmenter) -> tuple[Bac
 
     votes *= BRIEF_VOTE + STEADY_VOTE * counts / len(samples)
     in_doubt = COLOUR_VOTE * np.maximum(grown(beliefs.max(axis=0), HALO_PX), moved)
-    odds = np.array([palette.odds_in(sample, spans_of(whole, len(moved))) for sample in channels])
-    votes -= in_doubt * odds
-    best = np.where(votes.max(axis=0) < 0, len(samples) - 1, votes.argmax(axis=0))[None]
-    agreeing = np.take_along_axis(same, best[None], axis=0)[0].astype(F)
-    colour = np.einsum("iyx,icyx->cyx", agreeing / agreeing.sum(axis=0), channels)
-    trust = np.take_along_axis(votes, best, axis=0)[0]
-    trust[find_phantoms(trust < 0, beliefs[-1], moved, odds[-1], len(trust))] = TRUSTED
-    return Background(np.ascontiguousarray(colour), trust, noise), palette
+    for sample, sample_votes in zip(channels, votes, strict=True):
+        odds = palette.odds_in(sample, spans_of(whole, len(moved)))
+        sample_votes -= in_doubt * odds
+    colour, trust = _likeliest_room(votes, same, channels)
+    trust[find_phantoms(trust < 0, beliefs[-1], moved, odds, len(trust))] = TRUSTED
+    return Background(colour, trust, noise), palette
+
+
+def _likeliest_room(votes: Plane, same: Flags, channels: Channels) -> tuple[Colours, Plane]:
+    """Average the samples that look like the best one, or like the last if none is the room."""
+    best = votes.max(axis=0)
+    trust, agreeing = np.where(best < 0, votes[-1], best), same[-1]
+    for sample_votes, alike in zip(votes[::-1], same[::-1], strict=True):
+        is_best = (sample_votes == best) & (best >= 0)
+        agreeing = agreeing & ~is_best | alike & is_best
+    total = (channels * agreeing[:, None]).sum(axis=0, dtype=np.uint16)
+    return np.divide(total, agreeing.sum(axis=0, dtype=np.uint8), dtype=F), trust
 
 
 def _aligned(samples: list[Picture]) -> tuple[list[Picture], float]:

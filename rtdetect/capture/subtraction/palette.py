@@ -38,7 +38,7 @@ class Palette:
         self.odds = np.clip(np.log(ratio), -MAX_ODDS, MAX_ODDS)
         self.knows_someone = bool(self._person.any())
         for counts in (self._person, self._room):
-            counts *= np.where(counts > FORGOTTEN, F(MEMORY), F(0))
+            counts *= F(MEMORY) * (counts > FORGOTTEN)
 
     def odds_in(self, channels: Channels, region: Spans) -> Plane:
         """Return a plane of the picture's size, in which only the region is set."""

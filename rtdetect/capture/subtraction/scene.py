@@ -15,7 +15,7 @@ from rtdetect.capture.subtraction.evidence import weigh
 from rtdetect.capture.subtraction.history import History
 from rtdetect.capture.subtraction.leftovers import find_ghosts, find_objects
 from rtdetect.capture.subtraction.looks import apply_look
-from rtdetect.capture.subtraction.opening import first_background
+from rtdetect.capture.subtraction.opening import first_background, pick_samples
 from rtdetect.capture.subtraction.palette import Palette
 from rtdetect.capture.subtraction.pictures import (
     Channels,
@@ -55,10 +55,10 @@ class Scene:
     def __init__(self, pictures: list[Picture], time_s: float, segmenter: Segmenter) -> None:
         """Learn from the pictures that lead up to `time_s`."""
         self._enhancer = Enhancer(pictures[len(pictures) // 2], pictures[-1])
-        pictures = [self._enhancer.apply(picture) for picture in pictures]
-        self._background, self._palette = first_background(pictures, segmenter)
+        samples = [self._enhancer.apply(picture) for picture in pick_samples(pictures)]
+        self._background, self._palette = first_background(samples, segmenter)
         self._segmenter = segmenter
-        self._history = History(split_channels(pictures[-1]), self._background.trust)
+        self._history = History(split_channels(samples[-1]), self._background.trust)
         self._suspects = Suspects(time_s)
         self._found = np.zeros(self._background.trust.shape, np.uint8)  # with the strays
         self._opened_s = self._reviewed_s = self._learnt_s = time_s
