@@ -23,7 +23,7 @@ F = np.float32  # kernels wrap their constants in this, or numba would compute i
 U = np.uint64  # and their indices in this, or the test for negative ones would stop vectorisation
 
 STRIP_PX = 16  # spans are whole strips long where they can be, which suits the vector units
-BAND_ROWS = 4  # and the rows of a band have the same span
+BAND_ROWS = 4  # the rows of a band share one span, so that they can be smoothed together
 
 
 def spans_of(window: Window, rows: int) -> Spans:

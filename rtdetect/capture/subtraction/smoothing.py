@@ -17,7 +17,10 @@ Index = int | np.uint64
 
 
 def decide(channels: Channels, region: Spans, evidence: Plane, noise: float) -> Mask:
-    """Let evidence spread within areas of one colour, then keep what is positive."""
+    """Let evidence spread within areas of one colour, then keep what is positive.
+
+    The rows of each band must have the same span.
+    """
     mask = _decide(channels, region, evidence, 1 / (EDGE_LEVELS + EDGE_PER_NOISE * noise))
     fill_holes(mask, HOLE_AREA)
     _confine(mask, region)
