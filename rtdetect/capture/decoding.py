@@ -204,10 +204,12 @@ class _Decoder:
 
 def _file_frames(container: InputContainer, path: str) -> Generator[Frame, None, None]:
     decoder = _Decoder(container)
+    # Holding frames back costs memory, and pushes the decoder's pictures out of the CPU's cache.
+    stamped = _sorted_stamps(iter(decoder)) if container.format.name == "avi" else iter(decoder)
     last_s = damaged_s = None
     with container:
         try:
-            for frame, stamp_s in _sorted_stamps(iter(decoder)):
+            for frame, stamp_s in stamped:
                 last_s = frame.time_s = decoder.clock.read(stamp_s)
                 if decoder.damaged and damaged_s is None:
                     damaged_s = last_s
