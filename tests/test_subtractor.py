@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, repeat
 from pathlib import Path
 
@@ -12,8 +13,9 @@ import numpy as np
 import pytest
 from rooms import HEIGHT, SHIRT, WIDTH, draw_figure, draw_room, lit, moved, overlap
 
-from rtdetect.capture.subtraction.pictures import Picture, Plane, Window
-from rtdetect.capture.subtraction.segmenter import Segmenter
+from rtdetect.capture.frames import Picture
+from rtdetect.capture.subtraction.pictures import Plane, Window
+from rtdetect.capture.subtraction.segmenter import Segmenter, shared_segmenter
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
 from rtdetect.capture.tracker import Tracker
 from rtdetect.errors import InputError
@@ -87,6 +89,25 @@ def test_ten_minutes_of_stillness_in_fading_light_then_a_wave() -> None:
 def test_someone_who_walks_in_and_stays_needs_no_segmenter() -> None:
     results = cut(chain([ROOM] * 8, WALKING_IN, repeat(STANDING, 600)), rate_hz=5)
     assert overlap(results[-1].mask, BODY) > 0.9
+
+
+@pytest.mark.usefixtures("blind")
+@pytest.mark.parametrize("wait", [41, 44, 47])
+def test_a_small_slow_figure_is_seen_at_once_in_a_room_that_was_empty(wait: int) -> None:
+    frames = []
+    for step in range(30):
+        body = np.zeros((HEIGHT, WIDTH), np.uint8)
+        body[100:124, : 6 + step // 5] = 1
+        frames.append((np.where(body[..., None], np.uint8(SHIRT), ROOM), body))
+    results = cut([ROOM] * wait + [picture for picture, _ in frames])
+    assert not any(result.mask.any() for result in results[:wait])
+    assert worst_overlap(results, frames) > 0.8
+
+
+@pytest.mark.parametrize("wait", [41, 44, 47])
+def test_a_bump_is_noticed_at_once_after_a_camera_has_rested(wait: int) -> None:
+    results = cut([STANDING] * wait + [moved(STANDING, 8, 0)])
+    assert [result.state for result in results[-2:]] == ["ready", "relearning"]
 
 
 def test_no_ghost_after_someone_leaves() -> None:
@@ -233,6 +254,18 @@ def test_the_segmenter_runs_only_now_and_then(monkeypatch: pytest.MonkeyPatch) -
 def test_the_same_pictures_give_the_same_masks() -> None:
     first, second = (cut(picture for picture, _ in WAVING) for _ in range(2))
     assert all(np.array_equal(a.mask, b.mask) for a, b in zip(first, second, strict=True))
+
+
+def test_cameras_on_threads_share_one_segmenter_and_do_not_disturb_each_other() -> None:
+    def masks(x: int) -> bytes:
+        return np.array([r.mask for r in cut([draw_figure(ROOM, x)[0]] * 30)]).tobytes()
+
+    places = range(50, 210, 20)
+    with ThreadPoolExecutor(len(places)) as pool:
+        together = list(pool.map(masks, places))
+        assert len(set(pool.map(lambda _: shared_segmenter(), places))) == 1
+    assert together == list(map(masks, places))
+    assert len(set(together)) == len(places)
 
 
 @pytest.mark.parametrize("count", [0, 1, 3])

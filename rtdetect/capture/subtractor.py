@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
+from numba import njit
 
+from rtdetect.capture.frames import Picture
 from rtdetect.capture.subtraction.camera import is_same_scene
-from rtdetect.capture.subtraction.pictures import Picture
 from rtdetect.capture.subtraction.scene import Scene, warm_up_scene
-from rtdetect.capture.subtraction.segmenter import Segmenter
+from rtdetect.capture.subtraction.segmenter import shared_segmenter
 from rtdetect.silhouette import Mask
 
 WORKING_AREA_PX = 256 * 192
@@ -48,7 +48,7 @@ class Subtractor:
     """
 
     def __init__(self, *, segmenter: Path | None = None) -> None:
-        self._segmenter = Segmenter(segmenter)
+        self._segmenter = shared_segmenter(segmenter)
         self._scene: Scene | None = None
         # The latest pictures that agree with each other but with no known scene.
         self._run: list[tuple[Picture, float]] = []
@@ -71,6 +71,11 @@ class Subtractor:
             if self._has_seen_enough():
                 self._learn_scene()
         return [_foreground(picture, mask, time_s, time_s, "ready")]
+
+    def look_back(self, picture: Picture, time_s: float, known_s: float) -> Foreground:
+        """Cut a picture that was passed over, by the background as it is now."""
+        mask = self._scene.cut(picture, time_s) if self._scene else None
+        return _foreground(picture, mask, time_s, known_s, "ready")
 
     def flush(self) -> list[Foreground]:
         """Release the pictures that are still held."""
@@ -108,12 +113,27 @@ class Subtractor:
 def _foreground(
     picture: Picture, mask: Mask | None, time_s: float, known_s: float, state: State
 ) -> Foreground:
-    dark = max(cv2.mean(picture[::DARK_SAMPLE_ROWS])) < DARK_LEVEL
     if mask is None:
         mask, state = np.zeros(picture.shape[:2], np.uint8), "relearning"
-    return Foreground(mask, time_s, known_s, state, dark)
+    return Foreground(mask, time_s, known_s, state, _is_dark(picture))
+
+
+@njit(cache=True)
+def _is_dark(picture: Picture) -> bool:
+    """Whether the mean of every channel is low. A few pixels of a lit room settle it."""
+    rows = range(0, len(picture), DARK_SAMPLE_ROWS)
+    limit = DARK_LEVEL * len(rows) * picture.shape[1]
+    blue = green = red = 0
+    for y in rows:
+        for x in range(picture.shape[1]):
+            blue, green = blue + picture[y, x, 0], green + picture[y, x, 1]
+            red += picture[y, x, 2]
+        if max(blue, green, red) >= limit:
+            return False
+    return True
 
 
 def warm_up() -> None:
     """Compile or load the kernels, so that the first frame does not wait for them."""
+    _is_dark(np.zeros((1, 1, 3), np.uint8))
     warm_up_scene()
