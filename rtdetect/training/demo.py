@@ -9,6 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from rtdetect.arrays import Floats
+from rtdetect.capture.frames import Picture
 from rtdetect.training import arm_acts, body_acts
 from rtdetect.training.body import Build, flesh, retarget
 from rtdetect.training.body_acts import UPRIGHT, change_posture
@@ -16,8 +17,6 @@ from rtdetect.training.camera import Camera
 from rtdetect.training.motion import FPS, Motion
 from rtdetect.training.puppet import BOTH, Puppet
 from rtdetect.training.raster import distances
-
-Picture = NDArray[np.uint8]
 
 DEMO_SIZE = (640, 480)
 DEMO_FPS = FPS
