@@ -1,6 +1,7 @@
 """Where the body and its motion lie about the centroid, which LBP histograms leave out."""
 
 import math
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -29,15 +30,14 @@ _SHAPES = {
     "cut": (4,),
     "areas": (2,),
 }
-SIZE = sum(map(math.prod, _SHAPES.values()))
+_STARTS = (0, *accumulate(map(math.prod, _SHAPES.values())))
+_WIDTHS = tuple(shape[-1] for shape in _SHAPES.values())
+SIZE = _STARTS[-1]
 
 
 def _parts(vector: NDArray[Number]) -> dict[str, NDArray[Number]]:
-    parts = {}
-    for name, shape in _SHAPES.items():
-        size = math.prod(shape)
-        parts[name], vector = vector[:size].reshape(shape), vector[size:]
-    return parts
+    pieces = zip(_SHAPES.items(), np.split(vector, _STARTS[1:-1]), strict=True)
+    return {name: piece.reshape(shape) for (name, shape), piece in pieces}
 
 
 def mirror_order() -> tuple[NDArray[np.int64], NDArray[np.float32]]:
@@ -63,26 +63,42 @@ class Extent:
 
     def __init__(self, out: NDArray[np.float32]) -> None:
         self._out = out
-        self._parts = _parts(out)
-        body, motion, row_reach, column_reach, *_ = self._parts.values()
-        self._grids = (body, motion, row_reach, column_reach)
+
         # In source pixels, newest first, so that a change of scale does not disturb it.
         self._history = np.full((max(LAGS) + 1, LANDMARKS), np.nan)
 
     def update(self, templates: Templates, cut: tuple[bool, ...]) -> tuple[int, int]:
         """Return the centroid: the canvas's first column and row past it."""
-        self._out[:] = 0
-        self._parts["cut"][:] = cut
-        landmarks = _landmarks(templates.silhouette, templates.bounds)
-        centroid = (round(landmarks[2]), round(landmarks[5]))
-        _pool(
-            templates.silhouette, templates.mhi, templates.tau, templates.bounds, centroid,
-            *self._grids, self._parts["areas"],
+        return _update(
+            templates.silhouette, templates.mhi, templates.tau, templates.bounds, templates.origin,
+            templates.scale, cut, self._history, self._out,
         )  # fmt: skip
-        _follow(
-            landmarks, templates.origin, templates.scale, self._history, self._parts["landmarks"]
-        )
-        return centroid
+
+
+@njit(cache=True, nogil=True)
+def _update(
+    silhouette: Mask,
+    mhi: Mask,
+    tau: int,
+    bounds: Box,
+    origin: tuple[int, int],
+    scale: float,
+    cut: tuple[bool, ...],
+    history: NDArray[np.float64],
+    out: NDArray[np.float32],
+) -> tuple[int, int]:
+    out[:] = 0
+    body, motion, row_reach, column_reach, followed, edges, areas = [
+        out[_STARTS[part] : _STARTS[part + 1]].reshape(-1, _WIDTHS[part])
+        for part in range(len(_WIDTHS))
+    ]
+    for edge, is_cut in enumerate(cut):
+        edges[0, edge] = is_cut
+    landmarks = _landmarks(silhouette, bounds)
+    centroid = (round(landmarks[2]), round(landmarks[5]))
+    _pool(silhouette, mhi, tau, bounds, centroid, body, motion, row_reach, column_reach, areas[0])
+    _follow(landmarks, origin, scale, history, followed)
+    return centroid
 
 
 @njit(cache=True, nogil=True)

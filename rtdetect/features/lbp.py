@@ -86,10 +86,12 @@ def _codes(
     stride, rows = (right - left + 2 * margin + 3) // 4 * 4, bottom - top + 2 * margin
     count, lead = rows * stride, (margin + 1) * (stride + 1)
     padded = np.zeros(count + 2 * lead, np.int16)
+    pixels, width = image.ravel(), np.uint64(right - left)
     for y in range(top, bottom):
-        target, source = padded[lead + (y - top + margin) * stride + margin :], image[y, left:right]
-        for x in range(source.size):
-            target[x] = source[x]
+        target = np.uint64(lead + (y - top + margin) * stride + margin)
+        source = np.uint64(y * image.shape[1] + left)
+        for x in range(width):
+            padded[target + x] = pixels[source + x]
 
     centre, codes, none = padded[lead:], np.zeros(count, np.int16), np.int16(0)
     for point in range(len(corners)):
@@ -102,7 +104,7 @@ def _codes(
             codes[i] |= (bit if difference >= none else none) | (TEXTURED if difference else none)
     least = np.int16(lit)
     for i in range(count):
-        codes[i] = codes[i] if (codes[i] >= TEXTURED) & (centre[i] >= least) else none
+        codes[i] *= (codes[i] >= TEXTURED) & (centre[i] >= least)
     return codes.reshape(rows, stride)
 
 

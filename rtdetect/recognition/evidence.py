@@ -2,8 +2,8 @@
 
 import cmath
 import math
-from dataclasses import dataclass
-from itertools import starmap
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -21,8 +21,7 @@ STATE_FLOOR, BACKGROUND_FLOOR = 0.004, 0.05
 BACKWARD_CYCLES = 0.3  # a smaller step back in phase is noise, a larger one is a fast step forward
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
+class Window(NamedTuple):
     hmm: int
     frames: int  # up to and including the newest
     log_ratio: float  # against the no-activity model
@@ -50,7 +49,7 @@ class Evidence:
     def windows(self, longest: int) -> list[Window]:
         """The best window of each HMM that beats "no activity", best first."""
         found = _best_windows(self._likelihoods, self._shortest, longest)
-        return sorted(starmap(Window, found), key=lambda window: -window.log_ratio)
+        return [Window(*each) for each in sorted(found, key=itemgetter(2), reverse=True)]
 
     def latest(self) -> NDArray[np.float32]:
         """The newest frame's (hmm, state) probabilities."""

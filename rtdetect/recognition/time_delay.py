@@ -16,6 +16,7 @@ Steps = NDArray[np.int16]
 DILATIONS = (1, 2, 4, 8, 16)  # frames between the taps of each layer: four seconds in all
 TAPS = 3
 LOWEST_LOG = -50
+NEGLIGIBLE_LOG = 12  # an output this far below the best adds nothing to their sum
 
 
 class TimeDelayNetwork:
@@ -61,19 +62,24 @@ def _in_steps(weights: Vector) -> tuple[Steps, Vector]:
 def _affine(pair: Vector, steps: Steps, units: Vector) -> Vector:
     """Both views at once and four inputs at a time, since memory is the cost. Zeros are skipped."""
     inputs, width = pair.shape[1], steps.shape[1]
-    rows, factors = np.zeros(inputs + 4, np.uint32), np.zeros((2, inputs + 4), np.float32)
-    count = 0
+    factors, used = np.empty((2, inputs + 1), np.float32), np.empty(inputs, np.uint8)
+    for i in range(inputs):
+        factors[0, i], factors[1, i] = pair[0, i] * units[i], pair[1, i] * units[i]
+        used[i] = (pair[0, i] != 0) | (pair[1, i] != 0)
+    rows, count = np.empty(inputs + 4, np.uint32), np.uint64(0)
     for i in range(inputs):
         rows[count] = i
-        factors[0, count], factors[1, count] = pair[0, i] * units[i], pair[1, i] * units[i]
-        count += (pair[0, i] != 0) | (pair[1, i] != 0)
-    rows[count], factors[0, count], factors[1, count] = inputs, units[inputs], units[inputs]
+        count += used[i]
+    # The bias fills up the last four, which share it.
+    spare = 4 - int(count) % 4
+    rows[count : int(count) + spare] = inputs
+    factors[:, inputs] = units[inputs] / spare
 
     result = np.zeros((2, width), np.float32)
-    for at in range(0, count + 1, 4):
+    for at in range(0, int(count) + 1, 4):
         p, q, r, s = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
-        a, b, c, d = factors[0, at], factors[0, at + 1], factors[0, at + 2], factors[0, at + 3]
-        e, f, g, h = factors[1, at], factors[1, at + 1], factors[1, at + 2], factors[1, at + 3]
+        a, b, c, d = factors[0, p], factors[0, q], factors[0, r], factors[0, s]
+        e, f, g, h = factors[1, p], factors[1, q], factors[1, r], factors[1, s]
         for j in range(width):
             w, x = np.float32(steps[p, j]), np.float32(steps[q, j])
             y, z = np.float32(steps[r, j]), np.float32(steps[s, j])
@@ -83,10 +89,15 @@ def _affine(pair: Vector, steps: Steps, units: Vector) -> Vector:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _log_softmax(logits: Vector) -> Vector:
-    shifted: Vector = np.maximum(logits - logits.max(), np.float32(LOWEST_LOG))
-    shifted -= np.log(np.exp(shifted).sum())
-    return shifted
+def _normalise(logits: Vector) -> None:
+    """Into log probabilities, in place."""
+    top, total = logits.max(), np.float32(0)
+    for logit in logits:
+        if logit > top - NEGLIGIBLE_LOG:
+            total += np.exp(logit - top)
+    shift = np.log(total)
+    for i in range(logits.size):
+        logits[i] = max(logits[i] - top, np.float32(LOWEST_LOG)) - shift
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -122,7 +133,9 @@ def _network(
         added = _affine(taps.reshape(2, -1), layer_steps[layer], layer_units[layer])
     _add_positive(hidden, added)
     logits = _affine(hidden, output_steps, output_units)
-    direct, mirrored = _log_softmax(logits[0]), _log_softmax(logits[1])
+    direct, mirrored = logits[0], logits[1]
+    _normalise(direct)
+    _normalise(mirrored)
     for output, mirror in enumerate(output_order):
         if mirror >= 0:
             direct[output] = (direct[output] + mirrored[mirror]) / 2

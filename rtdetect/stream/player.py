@@ -63,7 +63,9 @@ class Player:
     def _play(self, source: Source) -> bool:
         if self._stop.is_set():
             return True
-        session = Session(self._uplink, source, self._job.reached_s.get(source.name, 0.0))
+        flat_out = not (self._job.paced or source.live or self._feed)
+        reached_s = self._job.reached_s.get(source.name, 0.0)
+        session = Session(self._uplink, source, reached_s, flat_out=flat_out)
         # On its own, a looping file is one unbroken camera to those who follow its status.
         repeats = self._playlist.loop and len(self._playlist.sources) == 1
         paced = self._job.paced and not source.live

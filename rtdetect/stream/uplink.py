@@ -34,6 +34,7 @@ WAKE_MS = 100
 PING_EVERY_S = 1.0
 # A person lost for less than this still counts, so that occupancy does not flicker.
 PRESENCE_TICKS = 15
+TICKS_PER_BURST = 32  # of a file played flat out: waking the worker costs more than a tick does
 
 
 class Link(Protocol):
@@ -103,8 +104,12 @@ class Uplink:
 class Session:
     """Sends one source's silhouettes and status."""
 
-    def __init__(self, uplink: Link, source: Source, time_s: float = 0.0) -> None:
+    def __init__(
+        self, uplink: Link, source: Source, time_s: float = 0.0, *, flat_out: bool = False
+    ) -> None:
         self.source = source
+        self._burst = TICKS_PER_BURST if flat_out else 1
+        self._unsent: list[Request] = []
         self._uplink = uplink
         self._id = secrets.token_hex(6)
         self._seq = 0
@@ -189,4 +194,8 @@ class Session:
         self._send(Report(self._id, status, self.source.activities, self.source.zones))
 
     def _send(self, request: Request) -> None:
-        self._uplink.send(request, may_drop=self.source.live)
+        self._unsent.append(request)
+        if len(self._unsent) >= self._burst or not isinstance(request, Tick):
+            for each in self._unsent:
+                self._uplink.send(each, may_drop=self.source.live)
+            self._unsent.clear()
