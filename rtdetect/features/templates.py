@@ -36,6 +36,7 @@ class Templates:
             self._move(centred, silhouette.scale)
         self.bounds = _advance(
             self._planes,
+            self.bounds,
             silhouette.mask,
             x - self.origin[0],
             y - self.origin[1],
@@ -50,7 +51,7 @@ class Templates:
             for new, old in zip(origin, self.origin, strict=True)
         )
         _gather(self._planes, rows, columns)
-        self.origin, self.scale = origin, scale
+        self.origin, self.scale, self.bounds = origin, scale, (0, 0, CANVAS_PX, CANVAS_PX)
 
 
 @njit(cache=True, nogil=True)
@@ -82,25 +83,30 @@ def _motion_energy(mei: Mask, presence: Mask, current: Mask, tau: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _advance(planes: Mask, mask: Mask, x: int, y: int, tau: int, comparable: bool) -> Box:
-    current, previous = planes[0].ravel(), np.empty(CANVAS_PX**2, np.uint8)
-    for i in range(CANVAS_PX**2):
+def _advance(
+    planes: Mask, bounds: Box, mask: Mask, x: int, y: int, tau: int, comparable: bool
+) -> Box:
+    """Only the rows of `bounds` and of the mask are touched, since the others stay empty."""
+    first, past = min(bounds[1], y), max(bounds[3], y + mask.shape[0])
+    current, mhi, mei, presence = [planes[plane, first:past].ravel() for plane in range(4)]
+    previous = np.empty(current.size, np.uint8)
+    for i in range(current.size):
         previous[i], current[i] = current[i], 0
     for row in range(mask.shape[0]):
-        start = np.uint64((y + row) * CANVAS_PX + x)
+        start = np.uint64((y - first + row) * CANVAS_PX + x)
         for column in range(np.uint64(mask.shape[1])):
             current[start + column] = mask[row, column]
     if comparable:
-        _motion_history(planes[1].ravel(), previous, current, tau)
-    _motion_energy(planes[2].ravel(), planes[3].ravel(), current, tau)
-    return _bounds(planes[2])
+        _motion_history(mhi, previous, current, tau)
+    _motion_energy(mei, presence, current, tau)
+    return _bounds(planes[2], first, past)
 
 
 @njit(cache=True, nogil=True)
-def _bounds(image: Mask) -> Box:
+def _bounds(image: Mask, first: int, past: int) -> Box:
     words, columns = image.view(np.uint64), np.zeros(CANVAS_PX // 8, np.uint64)
     top = bottom = 0
-    for row in range(CANVAS_PX):
+    for row in range(first, past):
         used = np.uint64(0)
         for word in range(CANVAS_PX // 8):
             columns[word] |= words[row, word]

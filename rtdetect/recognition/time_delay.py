@@ -25,8 +25,9 @@ class TimeDelayNetwork:
     def __init__(self, models: ModelSet) -> None:
         self._shared = _prepared(models)
         width = models.weights["input"].shape[-1]
+        # A ring for each layer, end to end, each as long as its taps reach.
         self._past = np.zeros(
-            (len(DILATIONS), (TAPS - 1) * max(DILATIONS) + 1, 2, width), np.float32
+            (sum((TAPS - 1) * each + 1 for each in DILATIONS), 2, width), np.float32
         )
         self._frame = -1
 
@@ -119,18 +120,21 @@ def _network(
     for i in range(descriptor.size):
         pair[0, i], pair[1, i] = descriptor[i], descriptor[np.uint32(order[i])] * signs[i]
     added = _affine(pair, input_steps, input_units)
-    width, kept = added.shape[1], past.shape[1]
+    width, ring = added.shape[1], 0
     hidden, taps = np.zeros((2, width), np.float32), np.empty((2, TAPS, width), np.float32)
     for layer, dilation in enumerate(DILATIONS):
         _add_positive(hidden, added)
+        kept = (TAPS - 1) * dilation + 1
+        now = ring + frame % kept
         for view in range(2):
             for i in range(width):
-                past[layer, frame % kept, view, i] = hidden[view, i]
+                past[now, view, i] = hidden[view, i]
             for tap in range(TAPS):
-                then = (frame - tap * dilation) % kept
+                then = ring + (frame - tap * dilation) % kept
                 for i in range(width):
-                    taps[view, tap, i] = past[layer, then, view, i]
+                    taps[view, tap, i] = past[then, view, i]
         added = _affine(taps.reshape(2, -1), layer_steps[layer], layer_units[layer])
+        ring += kept
     _add_positive(hidden, added)
     logits = _affine(hidden, output_steps, output_units)
     direct, mirrored = logits[0], logits[1]
