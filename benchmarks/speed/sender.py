@@ -24,7 +24,7 @@ from rtdetect.stream.protocol import (
 from rtdetect.stream.sockets import connect, open_socket
 
 RATE_HZ = 25
-REPORT_EVERY_TICKS = 12
+
 MAX_SOCKETS = 200  # further streams share them, to stay within the limit on open files
 PROBES = 8
 SLOT_S = 0.002
@@ -62,7 +62,8 @@ class Sender:
     sender that falls behind cannot flatter the worker.
     """
 
-    def __init__(self, inputs: Inputs, address: str, streams: int) -> None:
+    def __init__(self, inputs: Inputs, address: str, streams: int, rate_hz: int = RATE_HZ) -> None:
+        self._rate_hz = rate_hz
         self.delays_ms: list[float] = []
         self.sent = 0
         self._people, self._names = people(inputs), names(streams)
@@ -81,7 +82,7 @@ class Sender:
 
     def send_until(self, done: Callable[[], object]) -> None:
         """`done` is asked ten times a second. Returns once the worker has served everything."""
-        step_s = 1 / (RATE_HZ * len(self._names))
+        step_s = 1 / (self._rate_hz * len(self._names))
         origin_s, asked_s = time.monotonic() - self.sent * step_s, 0.0
         while True:
             now_s = time.monotonic()
@@ -106,12 +107,12 @@ class Sender:
         seq, stream = divmod(self.sent, len(self._names))
         socket, name = self._sockets[stream % MAX_SOCKETS], self._names[stream]
         shown = self._people[(seq + 7 * stream) % len(self._people)]
-        socket.send_multipart(tick(name, seq + 1, seq / RATE_HZ, shown))
+        socket.send_multipart(tick(name, seq + 1, seq / self._rate_hz, shown))
         self.sent += 1
         if stream in self._probes:
             socket.send_multipart(pack_request(Ping(len(self._due_s))))
             self._due_s.append(due_s)
-        if (seq + stream) % REPORT_EVERY_TICKS == 0:
+        if (seq + stream) % (self._rate_hz // 2) == 0:
             socket.send_multipart(_report(name, "online"))
 
     def _take_answers(self, timeout_ms: float) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 
 from rtdetect.activities import ACTIVITIES, HANDED_MODELS
 from rtdetect.clip import Clip, Progress
@@ -33,6 +34,7 @@ from rtdetect.training.network import Schedule
 __all__ = ["Lesson", "leave_one_person_out", "rank", "teach"]
 
 MOST_ACTIVITIES = 100
+MOST_THREADS = 4  # each holds a copy of the training data
 REHEARSAL_ROUNDS, EPISODES_PER_ROUND = 16, 40
 TEACHING = Schedule(steps=650, batch_frames=1024, learning_rate=4e-4)
 # Telling clips apart needs no rehearsal, and so fewer steps.
@@ -145,21 +147,33 @@ def leave_one_person_out(
     _check(clips, replace(lesson, base="none"), base)
     examples = _examples(clips, lesson, base, progress)
     people, predicted = sorted({clip.person for clip in clips}), {}
-    for done, person in enumerate(people):
+    # Threads, since the work is in kernels and matrix products, and they can share the examples.
+    folds = Parallel(min(cpu_count(), MOST_THREADS), prefer="threads", return_as="generator")
+    progress("Leaving each person out", 0)
+    answers = folds(delayed(_judge_stranger)(each, examples, lesson, base) for each in people)
+    for done, answer in enumerate(answers, 1):
         progress("Leaving each person out", done / len(people))
-        others = [example for example in examples if example.clip.person != person]
-        rng = np.random.default_rng(lesson.seed)
-        if lesson.preset == "paper":
-            models = fit_paper_models(others, lesson.paper_features(), lesson.mirror, rng)
-        else:
-            models = tune(
-                others, base, keep=False, mirror=lesson.mirror, rehearsal=None,
-                schedule=CLASSIFYING, rng=rng, progress=lambda _: None,
-            )  # fmt: skip
-        for example in examples:
-            if example.clip.person == person:
-                probabilities = state_probabilities(models, example.plain.descriptors)
-                predicted[example] = ranked(
-                    models, probabilities[example.frames(example.labels[0])]
-                )[0][0]
+        predicted.update(answer)
     return [predicted[example] for example in examples]
+
+
+def _judge_stranger(
+    person: str, examples: list[Example], lesson: Lesson, base: ModelSet
+) -> dict[Example, str]:
+    others = [example for example in examples if example.clip.person != person]
+    rng = np.random.default_rng(lesson.seed)
+    if lesson.preset == "paper":
+        models = fit_paper_models(others, lesson.paper_features(), lesson.mirror, rng)
+    else:
+        models = tune(
+            others, base, keep=False, mirror=lesson.mirror, rehearsal=None,
+            schedule=CLASSIFYING, rng=rng, progress=lambda _: None,
+        )  # fmt: skip
+    predicted = {}
+    for example in examples:
+        if example.clip.person == person:
+            probabilities = state_probabilities(models, example.plain.descriptors)
+            predicted[example] = ranked(models, probabilities[example.frames(example.labels[0])])[
+                0
+            ][0]
+    return predicted
