@@ -26,9 +26,9 @@ def run(job: CaptureJob, stop: threading.Event) -> int:
     def play(place: int) -> bool:
         playlist, uplink = job.playlists[place], Uplink(job.worker, stop)
         share = uplink.claimed(playlist.sources) if job.shared else None
-        if place:
+        if wait_s := job.wait_s + place * STAGGER_S:
             uplink.wait_until_served()
-            stop.wait(place * STAGGER_S)
+            stop.wait(wait_s)
         return Player(job, playlist, stop, uplink).play(share)
 
     with ThreadPoolExecutor(len(job.playlists)) as pool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from rtdetect.events import Event
+from rtdetect.stream.capture import STAGGER_S
 from rtdetect.stream.child import BAD_INPUT_STATUS, BAD_SOURCE_STATUS
 from rtdetect.stream.jobs import CaptureJob
 from rtdetect.stream.protocol import Status
@@ -57,13 +58,11 @@ class Crew:
             for _ in range(self._helpers_wanted()):
                 self._assign(self._enlist(self._job))
         elif self._unstarted and self._begun:
-            loading = sum(
-                each.heard_s < each.process.began_s and each.process.child.status is None
-                for each in self._members
-            )
-            # Half of the cores are left to the cameras that are running.
-            for _ in range(min(max(1, _cores() // 2) - loading, len(self._unstarted))):
-                self._assign(self._enlist(self._unstarted.popleft()))
+            # All load now, while few cameras run. Their cameras then start a few at a time.
+            turn_s = CAMERAS_PER_PROCESS * STAGGER_S * 2 / _cores()
+            for turn, job in enumerate(self._unstarted):
+                self._assign(self._enlist(replace(job, wait_s=turn * turn_s)))
+            self._unstarted.clear()
 
     @property
     def working(self) -> bool:
@@ -79,7 +78,8 @@ class Crew:
                 return False
             if status not in (None, *FINISHED) or (status == 0 and member.job.endless):
                 names = (source.name for source in member.job.sources)
-                member.process.revive(replace(member.job, reached_s=self._clocks.read(names)))
+                reached_s = self._clocks.read(names)
+                member.process.revive(replace(member.job, reached_s=reached_s, wait_s=0.0))
         all_over = not self._unstarted and all(status in FINISHED for status in statuses)
         return not (all_over and BAD_SOURCE_STATUS in statuses)
 

@@ -34,6 +34,7 @@ class CaptureJob:
     uploads: str | None = None  # and for the frames of a browser's camera
     reached_s: dict[str, float] = field(default_factory=dict)  # by each source, before a restart
     cluster: Cluster | None = None
+    wait_s: float = 0.0  # before its first camera starts
 
     @property
     def archive(self) -> bool:
