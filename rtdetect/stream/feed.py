@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 import zmq
 
-from rtdetect.stream.sockets import connect, open_socket, waiting
+from rtdetect.stream.sockets import connect, open_socket, send_parts, waiting
 
 Channel = Literal["picture", "thumbnail", "templates"]
 MAX_QUEUED_MESSAGES = 4
@@ -33,7 +33,7 @@ class Feed:
         """The body is laid out as the page reads it: a length, that much JSON, the payload."""
         header = msgspec.json.encode({"type": channel, "source": source, **fields})
         body = struct.pack("<I", len(header)) + header + payload
-        self._socket.send_multipart([feed_topic(channel, source), body])
+        send_parts(self._socket, [feed_topic(channel, source), body])
 
     def close(self) -> None:
         self._socket.close()

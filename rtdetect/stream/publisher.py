@@ -11,7 +11,7 @@ from rtdetect.events import Event
 from rtdetect.stream import protocol
 from rtdetect.stream.journal import Journal
 from rtdetect.stream.protocol import Backlog, Head, Status
-from rtdetect.stream.sockets import Socket, open_socket, waiting
+from rtdetect.stream.sockets import Socket, open_socket, send_parts, waiting
 
 BACKLOG_MESSAGES = 500
 LINGER_MS = 500
@@ -94,4 +94,4 @@ class Publisher:
         return Head(self._journal.id, self._journal.last, self.opened, uptime_s, closed)
 
     def _send(self, topic: bytes, message: object) -> None:
-        self.socket.send_multipart([topic, protocol.encode(message)])
+        send_parts(self.socket, [topic, protocol.encode(message)])

@@ -19,6 +19,7 @@ from rtdetect.stream.sockets import (
     Socket,
     bind,
     open_socket,
+    send_parts,
     waiting,
 )
 from rtdetect.stream.startup import loading_kernels
@@ -57,7 +58,7 @@ def run(job: WorkerJob, stop: threading.Event, announce: Callable[[Bound], None]
                 answers = [(sender, sessions.serve(parts)) for sender, *parts in requests]
             for sender, answer in answers:  # only now, since a ping says that all before it is out
                 if answer:
-                    inbox.send_multipart([sender, *protocol.pack_request(answer)])
+                    send_parts(inbox, [sender, *protocol.pack_request(answer)])
             if time.monotonic() - beaten_s >= BEAT_EVERY_S:
                 beaten_s = time.monotonic()
                 publisher.beat()

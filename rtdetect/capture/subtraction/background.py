@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from rtdetect.arrays import Vector
 from rtdetect.capture.subtraction.drift import Drift
 from rtdetect.capture.subtraction.pictures import (
     Channels,
@@ -11,7 +12,6 @@ from rtdetect.capture.subtraction.pictures import (
     Flags,
     Plane,
     Spans,
-    Vector,
     Window,
 )
 from rtdetect.silhouette import Mask

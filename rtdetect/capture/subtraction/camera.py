@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.arrays import Vector
 from rtdetect.capture.frames import Picture
 from rtdetect.capture.subtraction.drift import Drift, fit_drift
 from rtdetect.capture.subtraction.pictures import (
@@ -14,7 +15,6 @@ from rtdetect.capture.subtraction.pictures import (
     Colours,
     F,
     Points,
-    Vector,
     split_channels,
 )
 from rtdetect.silhouette import Mask

@@ -8,7 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.capture.subtraction.pictures import Colours, F, Image, Points, Vector
+from rtdetect.arrays import Vector
+from rtdetect.capture.subtraction.pictures import Colours, F, Image, Points
 from rtdetect.silhouette import Mask
 
 MIN_DRIFT_PX = 0.15  # less is not worth undoing

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from rtdetect.arrays import Vector
 from rtdetect.capture.subtraction.background import Background
 from rtdetect.capture.subtraction.pictures import (
     STRIP_PX,
@@ -12,7 +13,6 @@ from rtdetect.capture.subtraction.pictures import (
     Plane,
     Spans,
     U,
-    Vector,
 )
 
 # Evidence is in log odds, positive for foreground. Differences are in the pixel's tolerances.

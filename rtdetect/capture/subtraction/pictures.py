@@ -13,7 +13,6 @@ Channels = NDArray[np.uint8]  # (BGR, row, column), which kernels can vectorise
 Colours = NDArray[np.float32]  # (BGR, row, column)
 Plane = NDArray[np.float32]  # (row, column)
 Flags = NDArray[np.bool_]
-Vector = NDArray[np.float32]
 Points = NDArray[np.uint16]  # (point, [row, column])
 Window = tuple[slice, slice]  # rows, columns
 Spans = NDArray[np.int32]  # (row, [first column, column after the last]): part of a picture

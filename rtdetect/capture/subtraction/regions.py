@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from rtdetect.arrays import Vector
 from rtdetect.capture.subtraction.background import Background
 from rtdetect.capture.subtraction.pictures import (
     BAND_ROWS,
@@ -13,7 +14,6 @@ from rtdetect.capture.subtraction.pictures import (
     Plane,
     Spans,
     U,
-    Vector,
 )
 
 CHANGED_TOLERANCES = 1.3
