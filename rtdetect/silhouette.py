@@ -1,8 +1,10 @@
-"""What a capture process hands to a worker."""
+"""What a capture process hands to a worker.
 
-from dataclasses import dataclass
+Values that are made for every frame are Structs, which take a tenth of a frozen dataclass's time.
+"""
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 Mask = NDArray[np.uint8]  # (row, column), C-contiguous, 0 or 1
@@ -13,8 +15,7 @@ MAX_SIDE_PX = 120
 MAX_PEOPLE = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Silhouette:
+class Silhouette(Struct, frozen=True):
     """One person in one frame, at the models' size."""
 
     track: int
@@ -27,8 +28,7 @@ class Silhouette:
     cut: tuple[bool, bool, bool, bool]  # by the picture's left, top, right and bottom edge
 
 
-@dataclass(frozen=True, slots=True)
-class SilhouetteFrame:
+class SilhouetteFrame(Struct, frozen=True):
     """Everyone who can be told apart at one tick of MODEL_RATE_HZ."""
 
     time_s: float

@@ -40,7 +40,7 @@ def silhouette_frames(path: Path, timed: Stopwatch | None = None) -> Iterator[Si
             picture = timed("shrink", frame.colour, working_size(*frame.size))
             for found in timed("subtract", subtractor.update, picture, frame.time_s):
                 yield from timed(
-                    "track and crop", cutter.update, found.mask, found.time_s, found.known_s
+                    "track and crop", cutter.follow, found.pieces, found.time_s, found.known_s
                 )
 
 

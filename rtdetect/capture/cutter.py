@@ -3,6 +3,7 @@
 import numpy as np
 
 from rtdetect.capture.normaliser import Normaliser
+from rtdetect.capture.pieces import Pieces, find_pieces
 from rtdetect.capture.ticks import Ticker
 from rtdetect.capture.tracker import Person, Tracker
 from rtdetect.silhouette import MODEL_RATE_HZ, Mask, SilhouetteFrame
@@ -20,40 +21,48 @@ class Cutter:
         self._tracker = Tracker()
         self._normalisers: dict[int, tuple[Normaliser, float]] = {}
 
-    def update(
-        self, mask: Mask, time_s: float, known_s: float | None = None
-    ) -> list[SilhouetteFrame]:
+    def update(self, mask: Mask, time_s: float) -> list[SilhouetteFrame]:
         """Return a frame for each tick that this mask stands for: none, one or several."""
         ticks = self._ticker.advance(time_s)
-        if not ticks:
-            return []
-        self._normalisers = {
-            track: entry
-            for track, entry in self._normalisers.items()
-            if time_s - entry[1] <= FORGET_AFTER_S
-        }
-        self.people = self._tracker.update(mask, time_s)
-        silhouettes = []
+        return self._cut(find_pieces(mask), ticks, time_s, time_s) if ticks else []
+
+    def follow(self, pieces: Pieces, time_s: float, known_s: float) -> list[SilhouetteFrame]:
+        """The same, for a mask that has been split already, and may have been held."""
+        ticks = self._ticker.advance(time_s)
+        return self._cut(pieces, ticks, time_s, known_s) if ticks else []
+
+    def _cut(
+        self, pieces: Pieces, ticks: int, time_s: float, known_s: float
+    ) -> list[SilhouetteFrame]:
+        self.people = self._tracker.follow(pieces, time_s)
+        mask_size, silhouettes = (pieces.shape[1], pieces.shape[0]), []
         for person in self.people:
-            if person.overlapped:
-                continue
-            known = self._normalisers.get(person.track)
-            normaliser = known[0] if known else Normaliser(person.track)
-            self._normalisers[person.track] = (normaliser, time_s)
-            silhouette = normaliser.update(
-                person.mask,
-                person.box,
-                time_s,
-                mask_size=(mask.shape[1], mask.shape[0]),
-                source_size=self._source_size,
-            )
-            if silhouette:
+            if not person.overlapped and (
+                silhouette := self._normaliser(person.track, time_s).update(
+                    person.mask,
+                    person.box,
+                    time_s,
+                    mask_size=mask_size,
+                    source_size=self._source_size,
+                )
+            ):
                 silhouettes.append(silhouette)
-        known_s = time_s if known_s is None else known_s
         return [
             SilhouetteFrame(max(0.0, time_s - back / MODEL_RATE_HZ), known_s, tuple(silhouettes))
-            for back in reversed(range(ticks))
+            for back in range(ticks - 1, -1, -1)
         ]
+
+    def _normaliser(self, track: int, time_s: float) -> Normaliser:
+        normaliser, used_s = self._normalisers.get(track, (None, time_s))
+        if normaliser is None or time_s - used_s > FORGET_AFTER_S:
+            normaliser = Normaliser(track)
+            self._normalisers = {
+                other: entry
+                for other, entry in self._normalisers.items()
+                if time_s - entry[1] <= FORGET_AFTER_S
+            }
+        self._normalisers[track] = normaliser, time_s
+        return normaliser
 
 
 def warm_up() -> None:

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from rtdetect.capture.frames import Frame
 from rtdetect.capture.subtractor import Foreground, Subtractor
 from rtdetect.zones import Size
@@ -41,10 +39,9 @@ class DozingSubtractor:
         found = self._subtractor.update(frame.colour(self._size), frame.time_s)
         if not found or found[-1].state != "ready":
             self._busy_s = frame.time_s
-        elif np.count_nonzero(found[-1].mask):
+        elif found[-1].pieces:
             self._busy_s = frame.time_s
-            found[:0] = (
-                self._subtractor.look_back(old.colour(self._size), old.time_s, frame.time_s)
-                for old in earlier
-            )
+            for old in earlier:
+                picture = old.colour(self._size)
+                found.insert(-1, self._subtractor.look_back(picture, old.time_s, frame.time_s))
         return found

@@ -22,7 +22,7 @@ class Outline:
 
 
 def outlines(cut: Cut) -> list[Outline]:
-    size = np.array(cut.foreground.mask.shape[::-1])
+    size = np.array(cut.foreground.pieces.shape[::-1])
     found = []
     for person in cut.people:
         contours, _ = cv2.findContours(

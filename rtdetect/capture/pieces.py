@@ -1,8 +1,9 @@
 """Splits a mask into its connected pieces, held as horizontal runs of pixels."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numba import njit
 from numpy.typing import NDArray
 
@@ -17,16 +18,25 @@ DE_BRUIJN = U(0x03F79D71B4CB0A89)
 BIT_NUMBERS = np.argsort((DE_BRUIJN << np.arange(64, dtype=U)) >> U(58)).astype(np.uint8)
 
 
-class Pieces(NamedTuple):
+class Pieces(Struct, frozen=True):
     """The 8-connected pieces of one mask."""
 
     shape: tuple[int, ...]
     runs: Table  # (run, [row, first column, column after the last, piece])
     extents: Table  # (piece, [left, top, right, bottom, area]); right and bottom are exclusive
 
+    def __len__(self) -> int:
+        return len(self.extents)
+
     @property
     def areas(self) -> Table:
         return self.extents[:, 4]
+
+    def mask(self) -> Mask:
+        return self.select(np.ones(len(self.extents), np.bool_))
+
+    def without(self, dropped: NDArray[np.bool_]) -> "Pieces":
+        return Pieces(self.shape, *_without(self.runs, dropped))
 
     def means(self, image: NDArray[Any]) -> NDArray[np.float64]:
         """Average an image of the mask's size over each piece."""
@@ -46,23 +56,59 @@ class Pieces(NamedTuple):
 
 
 def find_pieces(mask: Mask) -> Pieces:
-    return Pieces(mask.shape, *_label(mask, False))
+    return Pieces(mask.shape, *_find_pieces(mask))
 
 
-def fill_holes(mask: Mask, share: float) -> None:
-    """Fill, in place, each gap that is smaller than this share of the foreground."""
-    _fill_small(mask, *_label(mask, True), share)
+def no_pieces(shape: tuple[int, ...]) -> Pieces:
+    return Pieces(shape, np.empty((0, 4), np.int32), np.empty((0, 5), np.int32))
+
+
+def find_solid_pieces(mask: Mask, hole_share: float, spans: Table) -> Pieces:
+    """Fill each gap that is smaller than this share of the foreground, and keep to the spans.
+
+    `spans` has each row's first column, and the column after its last.
+    """
+    return Pieces(mask.shape, *_find_solid_pieces(mask, hole_share, spans))
 
 
 @njit(cache=True, nogil=True)
-def _fill_small(mask: Mask, runs: Table, extents: Table, share: float) -> None:
-    area = mask.size
-    for gap in range(len(extents)):
-        area -= extents[gap, 4]
+def _find_pieces(mask: Mask) -> tuple[Table, Table]:
+    runs = _find_runs(mask, False)
+    return runs, _label(runs)
+
+
+@njit(cache=True, nogil=True)
+def _find_solid_pieces(mask: Mask, hole_share: float, spans: Table) -> tuple[Table, Table]:
+    """The solid runs are whatever lies between the gaps that stay open."""
+    height, width = mask.shape
+    gaps = _find_runs(mask, True)
+    gap_extents, area = _label(gaps), mask.size
+    for piece in range(len(gap_extents)):
+        area -= gap_extents[piece, 4]
+    runs, count, gap = np.empty((len(gaps) + height, 4), np.int32), 0, 0
+    for y in range(height):
+        start = 0
+        while start < width:
+            stop = resumed = width
+            while gap < len(gaps) and gaps[gap, 0] == y and stop == width:
+                if gap_extents[gaps[gap, 3], 4] >= hole_share * area:
+                    stop, resumed = gaps[gap, 1], gaps[gap, 2]
+                gap += 1
+            runs[count, 0], runs[count, 3] = y, count
+            runs[count, 1], runs[count, 2] = max(start, spans[y, 0]), min(stop, spans[y, 1])
+            count, start = count + (runs[count, 1] < runs[count, 2]), resumed
+    return runs[:count], _label(runs[:count])
+
+
+@njit(cache=True, nogil=True)
+def _without(runs: Table, dropped: NDArray[np.bool_]) -> tuple[Table, Table]:
+    kept, count = np.empty_like(runs), 0
     for run in range(len(runs)):
-        if extents[runs[run, 3], 4] < share * area:
-            for x in range(runs[run, 1], runs[run, 2]):
-                mask[runs[run, 0], x] = 1
+        if not dropped[runs[run, 3]]:
+            for field in range(3):
+                kept[count, field] = runs[run, field]
+            kept[count, 3], count = count, count + 1
+    return kept[:count], _label(kept[:count])
 
 
 @njit(cache=True, nogil=True)
@@ -133,9 +179,11 @@ def _root(runs: Table, run: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _label(mask: Mask, inverted: bool) -> tuple[Table, Table]:
-    """Union-find over runs. Until the last pass, a run's piece is its parent run."""
-    runs = _find_runs(mask, inverted)
+def _label(runs: Table) -> Table:
+    """Number the runs' pieces by union-find, and return their extents.
+
+    Until the last pass, a run's piece is its parent run, which at first is itself.
+    """
     above = 0
     for run in range(len(runs)):
         y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
@@ -162,4 +210,4 @@ def _label(mask: Mask, inverted: bool) -> tuple[Table, Table]:
         extents[piece, 2] = max(extents[piece, 2], stop)
         extents[piece, 3] = y + 1
         extents[piece, 4] += stop - start
-    return runs, extents[:count]
+    return extents[:count]

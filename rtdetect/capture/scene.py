@@ -2,16 +2,17 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+from msgspec import Struct
 
 from rtdetect.capture import cutter, shrinking, subtractor
 from rtdetect.capture.cutter import Cutter
 from rtdetect.capture.dozing import DozingSubtractor
 from rtdetect.capture.frames import Frame, Outage
+from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
 from rtdetect.capture.ticks import Ticker
 from rtdetect.capture.tracker import Person
@@ -23,8 +24,7 @@ from rtdetect.zones import Polygon, Size
 GREY_THRESHOLD = 127
 
 
-@dataclass(frozen=True, slots=True)
-class Cut:
+class Cut(Struct, frozen=True):
     """What was found in one picture."""
 
     foreground: Foreground
@@ -32,8 +32,7 @@ class Cut:
     frames: list[SilhouetteFrame]
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(Struct, frozen=True):
     frame: Frame | None  # None when a run of frames ends, and with it the movements under way
     size: Size
     cuts: list[Cut]  # of this frame, of earlier ones that were held, or none
@@ -86,17 +85,19 @@ class _Scene:
         if self._subtractor:
             found = self._subtractor.update(frame)
         else:
-            mask = (frame.grey() > GREY_THRESHOLD).view(np.uint8)
-            found = [Foreground(mask, frame.time_s, frame.time_s, "ready", dark=False)]
-        return [self._cut(foreground) for foreground in found]
+            pieces = find_pieces((frame.grey() > GREY_THRESHOLD).view(np.uint8))
+            found = [Foreground(pieces, frame.time_s, frame.time_s, "ready", dark=False)]
+        return list(map(self._cut, found))
 
     def flush(self) -> list[Cut]:
         held = self._subtractor.flush() if self._subtractor else []
-        return [self._cut(foreground) for foreground in held]
+        return list(map(self._cut, held))
 
     def _cut(self, foreground: Foreground) -> Cut:
-        mask = foreground.mask if self._heeded is None else foreground.mask & self._heeded
-        frames = self._cutter.update(mask, foreground.time_s, foreground.known_s)
+        pieces = foreground.pieces
+        if pieces and self._heeded is not None:
+            pieces = find_pieces(foreground.mask & self._heeded)
+        frames = self._cutter.follow(pieces, foreground.time_s, foreground.known_s)
         return Cut(foreground, self._cutter.people, frames)
 
 

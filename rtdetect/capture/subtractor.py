@@ -1,14 +1,15 @@
 """Turns pictures into foreground masks. docs/silhouettes.md explains the method."""
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 from numba import njit
 
 from rtdetect.capture.frames import Picture
+from rtdetect.capture.pieces import Pieces, no_pieces
 from rtdetect.capture.subtraction.camera import is_same_scene
 from rtdetect.capture.subtraction.scene import Scene, warm_up_scene
 from rtdetect.capture.subtraction.segmenter import shared_segmenter
@@ -24,13 +25,16 @@ DARK_SAMPLE_ROWS = 12
 State = Literal["learning", "ready", "relearning"]
 
 
-@dataclass(frozen=True, slots=True)
-class Foreground:
-    mask: Mask  # empty while relearning
+class Foreground(Struct, frozen=True):
+    pieces: Pieces  # empty while relearning
     time_s: float
     known_s: float  # the time of the newest picture seen when this was released
     state: State
     dark: bool
+
+    @property
+    def mask(self) -> Mask:
+        return self.pieces.mask()
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
@@ -59,23 +63,24 @@ class Subtractor:
             raise ValueError(
                 f"picture must be uint8 (row, column, 3), got {picture.dtype} {picture.shape}"
             )
-        picture = np.require(picture, requirements=["C", "W"])
+        if not picture.flags.carray:  # the kernels are compiled for no other kind
+            picture = picture.copy()
         if self._scene is None:
             return self._hold(picture, time_s)
         # The old scene is kept until a new one is learnt, in case the view was only blocked.
-        mask = self._scene.cut(picture, time_s)
-        if mask is not None:
+        pieces = self._scene.cut(picture, time_s)
+        if pieces is not None:
             self._run = []
         else:
             self._extend_run(picture, time_s)
             if self._has_seen_enough():
                 self._learn_scene()
-        return [_foreground(picture, mask, time_s, time_s, "ready")]
+        return [_foreground(picture, pieces, time_s, time_s, "ready")]
 
     def look_back(self, picture: Picture, time_s: float, known_s: float) -> Foreground:
         """Cut a picture that was passed over, by the background as it is now."""
-        mask = self._scene.cut(picture, time_s) if self._scene else None
-        return _foreground(picture, mask, time_s, known_s, "ready")
+        pieces = self._scene.cut(picture, time_s) if self._scene else None
+        return _foreground(picture, pieces, time_s, known_s, "ready")
 
     def flush(self) -> list[Foreground]:
         """Release the pictures that are still held."""
@@ -111,11 +116,11 @@ class Subtractor:
 
 
 def _foreground(
-    picture: Picture, mask: Mask | None, time_s: float, known_s: float, state: State
+    picture: Picture, pieces: Pieces | None, time_s: float, known_s: float, state: State
 ) -> Foreground:
-    if mask is None:
-        mask, state = np.zeros(picture.shape[:2], np.uint8), "relearning"
-    return Foreground(mask, time_s, known_s, state, _is_dark(picture))
+    if pieces is None:
+        pieces, state = no_pieces(picture.shape[:2]), "relearning"
+    return Foreground(pieces, time_s, known_s, state, _is_dark(picture))
 
 
 @njit(cache=True)

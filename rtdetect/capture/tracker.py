@@ -1,8 +1,10 @@
 """Follows each body from mask to mask and gives it a lasting number."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
+from msgspec import Struct
 
 from rtdetect.capture.people import MOSTLY, PEER_AREA, Body, find_bodies
 from rtdetect.capture.pieces import Pieces, find_pieces
@@ -14,13 +16,14 @@ HIDDEN_S = 2.0  # a merged body no larger than one person is one person after th
 MERGED_AREA = 1.25  # times the larger person's area
 MAX_JUMP = 0.6  # body lengths between one sighting and the next
 SPEED_MEMORY_S = 0.3
+_TRACK = attrgetter("track")
 
 
-@dataclass(frozen=True, slots=True)
-class Person:
+class Person(Struct, frozen=True):
     track: int
     box: Box  # in the mask's pixels
     mask: Mask  # of the box, with this person's pixels only
+    area: int
     overlapped: bool  # merged with another person: the box and the mask are those of both
 
 
@@ -75,19 +78,23 @@ class Tracker:
     def follow(self, pieces: Pieces, time_s: float) -> list[Person]:
         """The same, for a mask that has been split already."""
         self._tracks = [track for track in self._tracks if time_s - track.seen_s <= LOST_S]
-        if not len(pieces.extents):
+        if not pieces:
             return []
         known = [track.body for track in self._tracks if track.established and not track.merged]
         bodies = find_bodies(pieces, min(pieces.shape), known)[:MAX_PEOPLE]
         people = []
         for body, tracks in zip(bodies, self._assign(bodies, time_s), strict=True):
-            crop = pieces.crop(body.pieces, body.box)
-            owners = self._settle(body, tracks, time_s)
-            people += [Person(track.number, body.box, crop, len(owners) > 1) for track in owners]
-        return sorted(people, key=lambda person: person.track)[:MAX_PEOPLE]
+            box, owners = body.box, self._settle(body, tracks, time_s)
+            crop = pieces.crop(body.pieces, box)
+            for track in owners:
+                people.append(Person(track.number, box, crop, body.area, len(owners) > 1))
+        people.sort(key=_TRACK)
+        return people[:MAX_PEOPLE]
 
     def _assign(self, bodies: list[Body], time_s: float) -> list[list[_Track]]:
         """Give each body its nearest track, then any track left over that it has swallowed."""
+        if len(bodies) == len(self._tracks) == 1:  # as in most pictures: nothing to compare
+            return [self._tracks[:] if self._tracks[0].reaches(bodies[0]) else []]
         pairs = sorted(
             (track.distance(body, time_s), track_index, body_index)
             for track_index, track in enumerate(self._tracks)
@@ -114,9 +121,10 @@ class Tracker:
             self._last_number += 1
             self._tracks.append(_Track(self._last_number, body, time_s, time_s, time_s, time_s))
             return self._tracks[-1:]
-        main, *others = sorted(tracks, key=lambda track: (not track.established, -track.body.area))
-        owners = [main]
-        for track in others:
+        if len(tracks) > 1:
+            tracks.sort(key=lambda track: (not track.established, -track.body.area))
+        main, owners = tracks[0], tracks[:1]
+        for track in tracks[1:]:
             if body.area > MERGED_AREA * main.body.area:
                 track.distinct_s = time_s
             is_person = track.established and track.body.area >= PEER_AREA * main.body.area

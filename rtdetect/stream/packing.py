@@ -7,16 +7,9 @@ from rtdetect.stream.protocol import PackedPerson, Tick
 
 
 def pack(person: Silhouette) -> PackedPerson:
-    left, top, width, height = map(int, person.box)
-    cut_left, cut_top, cut_right, cut_bottom = map(bool, person.cut)
+    (rows, columns), bits = person.mask.shape, np.packbits(person.mask).tobytes()
     return PackedPerson(
-        track=int(person.track),
-        shape=(person.mask.shape[0], person.mask.shape[1]),
-        bits=np.packbits(person.mask).tobytes(),
-        origin=(int(person.origin[0]), int(person.origin[1])),
-        scale=float(person.scale),
-        box=(left, top, width, height),
-        cut=(cut_left, cut_top, cut_right, cut_bottom),
+        person.track, (rows, columns), bits, person.origin, person.scale, person.box, person.cut
     )
 
 

@@ -87,10 +87,8 @@ def measure_change(
     return CameraChange(gain, drift, *_remaining(samples, points, shape))
 
 
-def compare_pictures(
-    earlier: Picture, later: Picture, before: CameraChange = NO_CHANGE
-) -> CameraChange:
-    return measure_change(split_channels(later), split_channels(earlier).astype(F), None, before)
+def compare_pictures(earlier: Picture, later: Picture) -> CameraChange:
+    return measure_change(split_channels(later), split_channels(earlier).astype(F))
 
 
 def is_same_scene(earlier: Picture, later: Picture) -> bool:

@@ -9,7 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from rtdetect.arrays import Vector
-from rtdetect.capture.subtraction.pictures import Colours, F, Image, Points
+from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Image, Points, U
 from rtdetect.silhouette import Mask
 
 MIN_DRIFT_PX = 0.15  # less is not worth undoing
@@ -19,6 +19,8 @@ MAX_STEPS = 15
 OUTLIER_LEVELS = 8.0
 # Holds the drift near zero in a picture with too little texture to measure it.
 DAMPING = 200.0
+UNDO_STRIP_PX = 32  # a small zoom or turn hardly differs from a shift over so short a stretch
+WHOLE = 256  # the sum of the weights, so that a weighted sum of bytes fits in 16 bits
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,21 +44,54 @@ class Drift:
         right, down, zoom, turn = (part if abs(part) > MAX_DRIFT_PX else 0.0 for part in self.parts)
         return type(self)(round(right), round(down), zoom, turn)
 
-    def undo(self, image: Image) -> Image:
-        """Bring an image from the picture's position to the reference's."""
-        return self._warp(image, cv2.WARP_INVERSE_MAP) if self else image
+    def undo(self, channels: Channels) -> Channels:
+        """Bring a picture from its own position to the reference's."""
+        return _undo(channels, *map(float, self.parts)) if self else channels
 
     def apply(self, image: Image) -> Image:
-        return self._warp(image, 0)
-
-    def _warp(self, image: Image, direction: int) -> Image:
         height, width = image.shape[:2]
         zoom, turn = (part / (max(height, width) / 2) for part in self.parts[2:])
         right = self.right_px - zoom * width / 2 + turn * height / 2
         down = self.down_px - turn * width / 2 - zoom * height / 2
         matrix = np.array([[1 + zoom, -turn, right], [turn, 1 + zoom, down]])
-        flags, border = cv2.INTER_LINEAR | direction, cv2.BORDER_REPLICATE
+        flags, border = cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
         return cast(Image, cv2.warpAffine(image, matrix, (width, height), None, flags, border))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _undo(channels: Channels, right: float, down: float, zoom: float, turn: float) -> Channels:
+    """Shift each strip of a row as a whole, which vectorises, as a general warp does not."""
+    _, height, width = channels.shape
+    per_px = 2 / max(height, width)
+    padded = np.empty((3, height, width + 2 * UNDO_STRIP_PX), np.uint8)
+    for c in range(3):
+        for y in range(height):
+            for x in range(UNDO_STRIP_PX):
+                padded[c, y, x] = channels[c, y, 0]
+                padded[c, y, U(width + UNDO_STRIP_PX + x)] = channels[c, y, width - 1]
+            for x in range(width):
+                padded[c, y, U(UNDO_STRIP_PX + x)] = channels[c, y, x]
+    undone = np.empty_like(channels)
+    for y in range(height):
+        for left in range(0, width, UNDO_STRIP_PX):
+            length = min(UNDO_STRIP_PX, width - left)
+            u, v = (left + (length - 1 - width) / 2) * per_px, (y - height / 2) * per_px
+            from_x = UNDO_STRIP_PX + left + right + zoom * u - turn * v
+            from_x = min(max(from_x, 0), width + UNDO_STRIP_PX - 1)
+            from_y = min(max(y + down + turn * u + zoom * v, 0), height - 1)
+            column, upper = U(from_x), U(from_y)
+            lower = U(min(int(from_y) + 1, height - 1))
+            across, below = from_x - column, from_y - upper
+            d = np.uint16(WHOLE * across * below + 0.5)
+            b, e = np.uint16(WHOLE * across + 0.5) - d, np.uint16(WHOLE * below + 0.5) - d
+            a = np.uint16(WHOLE - b - e - d)
+            for c in range(3):
+                for x in range(U(length)):
+                    at, next_to = column + x, column + x + U(1)
+                    total = a * padded[c, upper, at] + b * padded[c, upper, next_to]
+                    total += e * padded[c, lower, at] + d * padded[c, lower, next_to]
+                    undone[c, y, U(left) + x] = np.uint16(total + U(WHOLE // 2)) >> 8
+    return undone
 
 
 def fit_drift(

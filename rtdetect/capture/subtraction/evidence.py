@@ -37,22 +37,37 @@ LIGHT_FLOOR = 30.0  # summed over the channels; steadies the share of light in t
 REACH_PX = 2  # sharpness is how far a pixel stands out from those this far to either side
 KEPT_ROWS = 8  # of the light, which is all that sharpness needs
 
+Planes = Plane  # (which, row, column)
 Triple = tuple[np.float32, np.float32, np.float32]
 
 
-def weigh(
-    channels: Channels, background: Background, region: Spans, odds: Plane
-) -> tuple[Plane, Plane]:
+def weigh(channels: Channels, background: Background, region: Spans, odds: Plane) -> Planes:
     """Return the evidence, and the distance from the stored colours in tolerances.
 
     Both have the picture's size, and are set only in the region.
     """
-    common = channels, background.gain, background.tolerance, region, odds
-    evidence, distance = _against_room(*common, background.colour)
-    _blend_in_guess(
-        *common, background.guess, background.trust, background.untrusted, distance, evidence
-    )
-    return evidence, distance
+    return _weigh(
+        channels, background.gain, background.tolerance, region, odds,
+        background.colour, background.guess, background.trust, background.untrusted,
+    )  # fmt: skip
+
+
+@njit(cache=True, nogil=True)
+def _weigh(
+    channels: Channels,
+    gain: Vector,
+    tolerance: Plane,
+    region: Spans,
+    odds: Plane,
+    colour: Colours,
+    guess: Colours,
+    trust: Plane,
+    untrusted: Spans,
+) -> Planes:
+    both, common = np.empty((2, *odds.shape), F), (channels, gain, tolerance, region, odds)
+    _against_room(*common, colour, both[1], both[0])
+    _blend_in_guess(*common, guess, trust, untrusted, both[1], both[0])
+    return both
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
@@ -81,9 +96,10 @@ def _against_room(
     region: Spans,
     odds: Plane,
     colour: Colours,
-) -> tuple[Plane, Plane]:
+    distance: Plane,
+    evidence: Plane,
+) -> None:
     height, width = odds.shape
-    evidence, distance = np.empty((height, width), F), np.empty((height, width), F)
     gains = gain[0], gain[1], gain[2]
     lights, reach = np.ones((KEPT_ROWS, width + 2 * REACH_PX), F), U(REACH_PX)
     for ahead in range(height + REACH_PX):
@@ -116,7 +132,6 @@ def _against_room(
             not_shadow = max(not_shadow, F(PER_TOLERANCE) * (evidence[y, x] - F(SHADOW_HUE)))
             changed = min(F(PER_TOLERANCE) * (distance[y, x] - F(1)), not_shadow, F(MAX_EVIDENCE))
             evidence[y, x] = min(changed + F(COLOUR_WEIGHT) * odds[y, x], F(MAX_EVIDENCE))
-    return evidence, distance
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

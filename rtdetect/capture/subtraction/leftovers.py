@@ -22,38 +22,43 @@ MINOR_AREA = 0.25  # of its body
 
 
 def find_ghosts(
-    channels: Channels, mask: Mask, odds: Plane, background: Background, history: History
-) -> Mask:
+    channels: Channels, found: Pieces, odds: Plane, background: Background, history: History
+) -> Mask | None:
     """A real thing has its outline in the picture; a ghost has it in the background."""
-    still = _still_and_unclaimed(mask, history.still_s, history.personhood, background.trust)
-    pieces = find_pieces(still)
+    still = _still_and_unclaimed(found.runs, history.still_s, history.personhood, background.trust)
+    if not (pieces := find_pieces(still)):
+        return None
     room = background.colour, background.gain
-    return pieces.select(_ghosts(pieces.runs, pieces.extents, mask, channels, odds, *room))
+    ghosts = _ghosts(pieces.runs, pieces.extents, found.mask(), channels, odds, *room)
+    return pieces.select(ghosts) if any(ghosts) else None
 
 
-def find_objects(pieces: Pieces, odds: Plane, history: History, people: list[Person]) -> Mask:
+def find_objects(
+    pieces: Pieces, odds: Plane, history: History, people: list[Person]
+) -> Mask | None:
     """Small pieces that lie still and are the bulk of no body: a caption, a bag, a cushion."""
-    if len(pieces.areas) <= len(people):
-        return np.zeros(pieces.shape, np.uint8)
+    if len(pieces) <= len(people):
+        return None
     objects = _inert(pieces.runs, pieces.extents, history.still_s, history.personhood)
-    if not objects.any():
-        return np.zeros(pieces.shape, np.uint8)
+    if not any(objects):
+        return None
     objects &= pieces.means(odds) < PERSON_ODDS
     left, top, right, bottom, areas = pieces.extents.T
     for person in people:
         x, y, width, height = person.box
         inside = (left >= x) & (top >= y) & (right <= x + width) & (bottom <= y + height)
-        objects &= ~inside | (areas < MINOR_AREA * np.count_nonzero(person.mask))
-    return pieces.select(objects)
+        objects &= ~inside | (areas < MINOR_AREA * person.area)
+    return pieces.select(objects) if any(objects) else None
 
 
 @njit(cache=True, nogil=True)
-def _still_and_unclaimed(mask: Mask, still_s: Plane, personhood: Plane, trust: Plane) -> Mask:
-    found = np.empty_like(mask)
-    for y in range(mask.shape[0]):
-        for x in range(mask.shape[1]):
+def _still_and_unclaimed(runs: Table, still_s: Plane, personhood: Plane, trust: Plane) -> Mask:
+    found = np.zeros(trust.shape, np.uint8)
+    for run in range(len(runs)):
+        y = U(runs[run, 0])
+        for x in range(U(runs[run, 1]), U(runs[run, 2])):
             unclaimed = (personhood[y, x] <= 0) & (trust[y, x] > 0)
-            found[y, x] = mask[y, x] & (still_s[y, x] >= F(GHOST_STILL_S)) & unclaimed
+            found[y, x] = (still_s[y, x] >= F(GHOST_STILL_S)) & unclaimed
     return found
 
 

@@ -9,7 +9,7 @@ from rtdetect.capture.frames import Picture
 from rtdetect.capture.people import find_bodies
 from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
-from rtdetect.capture.subtraction.camera import NO_CHANGE, compare_pictures
+from rtdetect.capture.subtraction.camera import NO_CHANGE, measure_change
 from rtdetect.capture.subtraction.palette import Palette
 from rtdetect.capture.subtraction.pictures import (
     Channels,
@@ -19,7 +19,6 @@ from rtdetect.capture.subtraction.pictures import (
     Plane,
     grown,
     spans_of,
-    split_channels,
 )
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.votes import (
@@ -42,6 +41,8 @@ SAME_PER_NOISE = 4
 # A vote's weight, and what it gains if every sample shows the same colour.
 BRIEF_VOTE, STEADY_VOTE = 0.6, 0.9
 
+Samples = Channels  # (sample, BGR, row, column)
+
 
 def pick_samples(pictures: list[Picture]) -> list[Picture]:
     """A few, spread evenly from the first to the last."""
@@ -49,76 +50,77 @@ def pick_samples(pictures: list[Picture]) -> list[Picture]:
     return [pictures[round(pick)] for pick in picks]
 
 
-def first_background(samples: list[Picture], segmenter: Segmenter) -> tuple[Background, Palette]:
+def first_background(seen: list[Channels], segmenter: Segmenter) -> tuple[Background, Palette]:
     """Give each pixel the colour, of those it had, that is least likely to be a person's."""
-    samples, noise = _aligned(samples)
+    samples, noise = _aligned(seen)
     same = _same_colour(samples, SAME_LEVELS + SAME_PER_NOISE * noise)
     moved = np.asarray(cv2.medianBlur((~same[0].all(axis=0)).view(np.uint8), 3), np.uint8)
-    beliefs, seen = _look_closely(samples, _search(samples, segmenter), moved, segmenter)
+    beliefs, asked = _look_closely(samples, _search(samples, segmenter), moved, segmenter)
 
     # An answer about one sample holds for every other in which the pixel looks the same.
     counts = same.sum(axis=1, dtype=F)
     beliefs = np.einsum("ijyx,jyx->iyx", same, beliefs) / counts
     needed = belief_needed(moved)
     votes = np.array([vote(belief, needed) for belief in beliefs])
-    channels = np.array([split_channels(sample) for sample in samples])
     whole = (slice(0, moved.shape[0]), slice(0, moved.shape[1]))
     palette = Palette()
-    for sample, sample_votes, count in zip(channels, votes, counts, strict=True):
-        room = seen & (sample_votes > SURELY_ROOM) & (count > len(samples) / 2)
+    for sample, sample_votes, count in zip(samples, votes, counts, strict=True):
+        room = asked & (sample_votes > SURELY_ROOM) & (count > len(samples) / 2)
         palette.learn(sample, whole, sample_votes < SURELY_PERSON, room)
     palette.settle()
 
     votes *= BRIEF_VOTE + STEADY_VOTE * counts / len(samples)
     in_doubt = COLOUR_VOTE * np.maximum(grown(beliefs.max(axis=0), HALO_PX), moved)
-    for sample, sample_votes in zip(channels, votes, strict=True):
+    for sample, sample_votes in zip(samples, votes, strict=True):
         odds = palette.odds_in(sample, spans_of(whole, len(moved)))
         sample_votes -= in_doubt * odds
-    colour, trust = _likeliest_room(votes, same, channels)
+    colour, trust = _likeliest_room(votes, same, samples)
     trust[find_phantoms(trust < 0, beliefs[-1], moved, odds, len(trust))] = TRUSTED
     return Background(colour, trust, noise), palette
 
 
-def _likeliest_room(votes: Plane, same: Flags, channels: Channels) -> tuple[Colours, Plane]:
+def _likeliest_room(votes: Plane, same: Flags, samples: Samples) -> tuple[Colours, Plane]:
     """Average the samples that look like the best one, or like the last if none is the room."""
     best = votes.max(axis=0)
     trust, agreeing = np.where(best < 0, votes[-1], best), same[-1]
     for sample_votes, alike in zip(votes[::-1], same[::-1], strict=True):
         is_best = (sample_votes == best) & (best >= 0)
         agreeing = agreeing & ~is_best | alike & is_best
-    total = (channels * agreeing[:, None]).sum(axis=0, dtype=np.uint16)
+    total = (samples * agreeing[:, None]).sum(axis=0, dtype=np.uint16)
     return np.divide(total, agreeing.sum(axis=0, dtype=np.uint8), dtype=F), trust
 
 
-def _aligned(samples: list[Picture]) -> tuple[list[Picture], float]:
+def _aligned(samples: list[Channels]) -> tuple[Samples, float]:
     """Bring all to the first one's position and the last one's exposure; also return the noise."""
-    changes = [NO_CHANGE]
+    changes, first = [NO_CHANGE], samples[0].astype(F)
     for sample in samples[1:]:
-        changes.append(compare_pictures(samples[0], sample, changes[-1]))
+        changes.append(measure_change(sample, first, None, changes[-1]))
     aligned = [
-        np.asarray(
-            cv2.transform(change.drift.undo(sample), np.diag(changes[-1].gain / change.gain)),
-            np.uint8,
-        )
+        [
+            cv2.convertScaleAbs(channel, alpha=float(gain))
+            for channel, gain in zip(
+                change.drift.undo(sample), changes[-1].gain / change.gain, strict=True
+            )
+        ]
         for sample, change in zip(samples, changes, strict=True)
     ]
-    return aligned, min((change.noise for change in changes[1:]), default=0.0)
+    return np.array(aligned), min((change.noise for change in changes[1:]), default=0.0)
 
 
-def _same_colour(samples: list[Picture], levels: float) -> Flags:
+def _same_colour(samples: Samples, levels: float) -> Flags:
     """Return (sample, sample, row, column)."""
-    same = np.ones((len(samples), len(samples), *samples[0].shape[:2]), np.bool_)
+    same = np.ones((len(samples), len(samples), *samples.shape[2:]), np.bool_)
     for first in range(len(samples)):
         for second in range(first):
-            difference = cv2.absdiff(samples[first], samples[second])
-            close = cv2.inRange(difference, np.zeros(3), np.full(3, levels))
-            same[first, second] = same[second, first] = close > 0
+            difference = np.maximum(samples[first], samples[second])
+            difference -= np.minimum(samples[first], samples[second])
+            same[first, second] = same[second, first] = difference.max(axis=0) <= round(levels)
     return same
 
 
-def _search(samples: list[Picture], segmenter: Segmenter) -> Mask:
+def _search(samples: Samples, segmenter: Segmenter) -> Mask:
     """Mark what may be a person: in the whole picture, then in upright tiles of it."""
-    height, width, _ = samples[0].shape
+    height, width = samples.shape[2:]
     tile = min(width, round(TILE_ASPECT * height))
     lefts = np.linspace(0, width - tile, math.ceil(TILES_PER_WIDTH * (width / tile - 1)) + 1)
     spans = [slice(0, width)] + [slice(int(left), int(left) + tile) for left in lefts]
@@ -137,7 +139,7 @@ def _boxes(suspects: Mask) -> list[Box]:
 
 
 def _look_closely(
-    samples: list[Picture], suspects: Mask, moved: Mask, segmenter: Segmenter
+    samples: Samples, suspects: Mask, moved: Mask, segmenter: Segmenter
 ) -> tuple[Plane, Flags]:
     """Return each sample's beliefs, and where they were asked for. The views close in."""
     beliefs = np.zeros((len(samples), *moved.shape), F)

@@ -1,15 +1,16 @@
 """One view of one room: cuts each picture, and keeps the background right."""
 
-from typing import NamedTuple
+from functools import reduce
 
-import cv2
 import numpy as np
+from msgspec import Struct
 
 from rtdetect.capture import tracker
 from rtdetect.capture.frames import Picture
-from rtdetect.capture.pieces import Pieces, find_pieces
+from rtdetect.capture.pieces import Pieces, find_pieces, no_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, CameraChange, measure_change
+from rtdetect.capture.subtraction.drift import Drift
 from rtdetect.capture.subtraction.enhancer import Enhancer
 from rtdetect.capture.subtraction.evidence import weigh
 from rtdetect.capture.subtraction.history import History
@@ -41,10 +42,9 @@ SUDDEN_GROWTH = 0.15
 OUTLINE_PX = 2  # the room is not learnt this close to the mask
 
 
-class _Seen(NamedTuple):
+class _Seen(Struct, frozen=True):
     """A picture in the background's position, and the region in which the two differ."""
 
-    picture: Picture
     channels: Channels
     region: Spans
     area: int
@@ -55,83 +55,82 @@ class Scene:
     def __init__(self, pictures: list[Picture], time_s: float, segmenter: Segmenter) -> None:
         """Learn from the pictures that lead up to `time_s`."""
         self._enhancer = Enhancer(pictures[len(pictures) // 2], pictures[-1])
-        samples = [self._enhancer.apply(picture) for picture in pick_samples(pictures)]
+        samples = [split_channels(self._enhancer.apply(each)) for each in pick_samples(pictures)]
         self._background, self._palette = first_background(samples, segmenter)
         self._segmenter = segmenter
-        self._history = History(split_channels(samples[-1]), self._background.trust)
+        self._history = History(samples[-1], self._background.trust)
         self._suspects = Suspects(time_s)
-        self._found = np.zeros(self._background.trust.shape, np.uint8)  # with the strays
+        self._nothing = no_pieces(self._background.trust.shape)
+        self._found = self._nothing  # with the strays
         self._opened_s = self._reviewed_s = self._learnt_s = time_s
         self._change: CameraChange | None = None
         self._at_rest = self._lost = False
         self._measured_area = 0  # of the changed region, when the camera was last measured
 
-    def cut(self, picture: Picture, time_s: float) -> Mask | None:
+    def cut(self, picture: Picture, time_s: float) -> Pieces | None:
         """Return the picture's foreground, or None if it does not show this scene."""
         if picture.shape[:2] != self._found.shape:
             return None
         is_time_to_learn = time_s - self._learnt_s >= LEARNING_STEP_S
-        seen = self._compare(self._enhancer.apply(picture), time_s, thoroughly=is_time_to_learn)
+        channels = split_channels(self._enhancer.apply(picture))
+        seen = self._compare(channels, time_s, thoroughly=is_time_to_learn)
         if seen is None:
             return None
         if not (seen.area or is_time_to_learn):
-            return np.zeros(self._found.shape, np.uint8)
+            return self._nothing
 
         background, channels = self._background, seen.channels
         odds = self._palette.odds_in(channels, seen.region)
-        pieces, mask = self._find(seen, odds)
+        kept = self._find(seen, odds)
         if is_time_to_learn or time_s - self._reviewed_s >= REVIEW_S:
             self._history.update(channels, background.tolerance, time_s - self._reviewed_s)
             self._reviewed_s = time_s
-            self._suspects.update(pieces, time_s)
-            if len(pieces.extents):
-                self._look(seen.picture, channels)
-                mask = self._without_leftovers(channels, pieces, odds, mask)
+            self._suspects.update(self._found, time_s)
+            if self._found:
+                self._look(channels)
+                kept = self._without_leftovers(channels, odds, kept)
         if is_time_to_learn:
-            background.learn(channels, self._covered(mask), seen.noise, time_s - self._learnt_s)
+            background.learn(channels, self._covered(kept), seen.noise, time_s - self._learnt_s)
             self._learnt_s = time_s
-        return mask
+        return kept
 
-    def _compare(self, picture: Picture, time_s: float, *, thoroughly: bool) -> _Seen | None:
+    def _compare(self, channels: Channels, time_s: float, *, thoroughly: bool) -> _Seen | None:
         """A camera at rest is taken to have stayed so, unless the picture says otherwise."""
         if self._change and self._at_rest and not thoroughly:
-            seen = self._line_up(picture, self._change)
+            seen = self._line_up(channels, self._change)
             if not self._has_grown(seen.area):
                 return seen
-        change = self._follow_camera(split_channels(picture), is_held=time_s <= self._opened_s)
+        change = self._follow_camera(channels, is_held=time_s <= self._opened_s)
         if change is None:
             return None
-        seen = self._line_up(picture, change)
+        seen = self._line_up(channels, change)
         self._measured_area = seen.area
         return seen
 
-    def _line_up(self, picture: Picture, change: CameraChange) -> _Seen:
-        picture = change.drift.undo(picture)
-        channels = split_channels(picture)
+    def _line_up(self, channels: Channels, change: CameraChange) -> _Seen:
+        channels = change.drift.undo(channels)
         self._background.expose(channels, change.gain)
-        return _Seen(picture, channels, *changed_region(channels, self._background), change.noise)
+        return _Seen(channels, *changed_region(channels, self._background), change.noise)
 
     def _has_grown(self, area: int) -> bool:
-        before = self._measured_area
-        return area > 0 and area - before >= SUDDEN_GROWTH * min(before, self._found.size - before)
+        before, whole = self._measured_area, self._background.trust.size
+        return area > 0 and area - before >= SUDDEN_GROWTH * min(before, whole - before)
 
-    def _find(self, seen: _Seen, odds: Plane) -> tuple[Pieces, Mask]:
-        """Return the solid pieces, and a mask without the strays, which may yet prove people."""
+    def _find(self, seen: _Seen, odds: Plane) -> Pieces:
+        """Note the solid pieces, and return them without the strays, which may yet prove people."""
         channels, region = seen.channels, seen.region
-        evidence, _ = weigh(channels, self._background, region, odds)
-        self._found = decide(channels, region, evidence, seen.noise)
-        pieces = find_pieces(self._found)
-        if any(glows := find_glows(pieces, channels, self._background)):
-            self._found = pieces.select(~glows)
-            pieces = find_pieces(self._found)
-        if len(pieces.extents) > 1 and self._palette.knows_someone:
-            return pieces, pieces.select(~find_strays(pieces, odds))
-        return pieces, self._found.copy()
+        evidence = weigh(channels, self._background, region, odds)[0]
+        found = decide(channels, region, evidence, seen.noise)
+        glows = find_glows(found, channels, self._background)
+        found = self._found = found.without(glows) if any(glows) else found
+        if len(found) > 1 and self._palette.knows_someone:
+            return found.without(find_strays(found, odds))
+        return found
 
     def _follow_camera(self, channels: Channels, *, is_held: bool) -> CameraChange | None:
         """Keep the background near the picture, and return what is left between the two."""
         colour, before = self._background.colour, self._change
-        ignored = self._found | (self._background.trust < TRUSTED)
+        ignored = self._found.mask() | (self._background.trust < TRUSTED)
         change = measure_change(channels, colour, ignored, before or NO_CHANGE)
         if before and (
             change.is_upheaval(before)
@@ -148,36 +147,38 @@ class Scene:
         self._change, self._lost = change, False
         return change
 
-    def _look(self, picture: Picture, channels: Channels) -> None:
-        background, history, found = self._background, self._history, self._found
+    def _look(self, channels: Channels) -> None:
+        background, history = self._background, self._history
         if suspect := self._suspects.next_to_look_at(background.trust, history.moved):
+            found = self._found.mask()
             view = view_around(suspect.person.box, found.shape, suspect.looks)
-            belief = self._segmenter.belief(picture, view, suspect.looks)
+            belief = self._segmenter.belief(channels, view, suspect.looks)
             share = apply_look(belief, view, channels, found, background, self._palette, history)
             suspect.note_look(share)
 
-    def _without_leftovers(
-        self, channels: Channels, pieces: Pieces, odds: Plane, mask: Mask
-    ) -> Mask:
+    def _without_leftovers(self, channels: Channels, odds: Plane, kept: Pieces) -> Pieces:
         """Make room of what is no person."""
         background, history, suspects = self._background, self._history, self._suspects.present
-        room = find_ghosts(channels, self._found, odds, background, history)
-        room |= find_objects(pieces, odds, history, [suspect.person for suspect in suspects])
+        ghosts = find_ghosts(channels, self._found, odds, background, history)
+        objects = find_objects(self._found, odds, history, [each.person for each in suspects])
+        leftovers = [each for each in (ghosts, objects) if each is not None]
         for suspect in suspects:
             if suspect.is_furniture(history, odds):
-                room[suspect.window] |= suspect.person.mask
+                leftovers.append(np.zeros(kept.shape, np.uint8))
+                leftovers[-1][suspect.window] = suspect.person.mask
             elif suspect.is_flutter():
                 background.trust[suspect.window][suspect.person.mask > 0] = TRUSTED
-        if not cv2.countNonZero(room):
-            return mask
+        if not leftovers:
+            return kept
+        room = reduce(np.bitwise_or, leftovers)
         background.replace(channels, room)
-        return mask & ~room
+        return find_pieces(kept.mask() & ~room)
 
-    def _covered(self, mask: Mask) -> Mask:
+    def _covered(self, kept: Pieces) -> Mask:
         """The pixels that must not be learnt."""
-        if not cv2.countNonZero(self._found):
-            return mask
-        covered = mask.copy()
+        covered = kept.mask()
+        if not self._found:
+            return covered
         for suspect in self._suspects.present:
             if suspect.is_flutter():
                 covered[suspect.window] &= ~suspect.person.mask
@@ -197,10 +198,11 @@ def warm_up_scene() -> None:
     changed_region(channels, background)
     decide(channels, spans_of(whole, 32), background.trust, change.noise)
     history.update(channels, background.tolerance, 1.0)
-    find_ghosts(channels, mask, background.trust, background, history)
+    find_ghosts(channels, find_pieces(mask), background.trust, background, history)
     apply_look(background.trust.copy(), whole, channels, mask, background, palette, history)
     find_objects(find_pieces(mask), background.trust, history, [])
-    find_glows(find_pieces(mask), channels, background)
+    find_pieces(mask).without(find_glows(find_pieces(mask), channels, background))
+    Drift(1.0).undo(channels)
     background.replace(channels, mask)
     background.learn(channels, mask, change.noise, REVIEW_S)
     tracker.warm_up()

@@ -5,10 +5,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from rtdetect.capture.frames import Picture
-from rtdetect.capture.subtraction.pictures import Plane, Window, centred
+from rtdetect.capture.subtraction.pictures import Channels, Plane, Window, centred
 from rtdetect.errors import InputError
 from rtdetect.silhouette import Box
 
@@ -46,22 +44,21 @@ class Segmenter:
             raise InputError(f"The person segmenter {path} does not exist. {remedy}")
         try:
             self._net = cv2.dnn.readNetFromTFLite(str(path))
-            self._run(np.zeros((*INPUT_SIZE[::-1], 3), np.uint8))
+            self._run(np.zeros((3, *INPUT_SIZE[::-1]), np.uint8))
         except (cv2.error, ValueError) as error:
             raise InputError(
                 f"{path} is not a TFLite person segmenter for 256x144 pictures. {remedy}"
             ) from error
 
-    def belief(self, picture: Picture, view: Window, turn: int) -> Plane:
+    def belief(self, channels: Channels, view: Window, turn: int) -> Plane:
         """Return, for each pixel of the view, the chance that it shows a person."""
-        crop = picture[view]
         step = -1 if turn % 2 else 1  # every other turn is mirrored
-        answer = self._run(np.asarray(cv2.resize(crop, INPUT_SIZE), np.uint8)[:, ::step])[:, ::step]
-        return np.asarray(cv2.resize(answer, crop.shape[1::-1]), np.float32)
+        crop = channels[::-1, *view][..., ::step]
+        answer = self._run(np.array([cv2.resize(channel, INPUT_SIZE) for channel in crop]))
+        return np.ascontiguousarray(cv2.resize(answer, crop.shape[:0:-1])[:, ::step], np.float32)
 
-    def _run(self, picture: NDArray[np.uint8]) -> Plane:
-        planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[::-1]).reshape(3, -1)
-        levels = cv2.LUT(planes, BRIGHTENED).reshape(1, 3, *INPUT_SIZE[::-1])
+    def _run(self, rgb: Channels) -> Plane:
+        levels = cv2.LUT(rgb.reshape(3, -1), BRIGHTENED).reshape(1, 3, *INPUT_SIZE[::-1])
         with self._busy:
             self._net.setInput(levels)
             return np.array(self._net.forward(), np.float32).reshape(INPUT_SIZE[::-1])

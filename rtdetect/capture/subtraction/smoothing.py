@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.capture.pieces import fill_holes
+from rtdetect.capture.pieces import Pieces, find_solid_pieces
 from rtdetect.capture.subtraction.pictures import BAND_ROWS, Channels, F, Plane, Spans, U
 from rtdetect.silhouette import Mask
 
@@ -16,15 +16,14 @@ HOLE_AREA = 0.01  # of the foreground; the gap between an arm and the body is la
 Index = int | np.uint64
 
 
-def decide(channels: Channels, region: Spans, evidence: Plane, noise: float) -> Mask:
+def decide(channels: Channels, region: Spans, evidence: Plane, noise: float) -> Pieces:
     """Let evidence spread within areas of one colour, then keep what is positive.
 
     The rows of each band must have the same span.
     """
     mask = _decide(channels, region, evidence, 1 / (EDGE_LEVELS + EDGE_PER_NOISE * noise))
-    fill_holes(mask, HOLE_AREA)
-    _confine(mask, region)
-    return mask
+    # Nothing is known of the pixels outside the region, so later steps must never be led there.
+    return find_solid_pieces(mask, HOLE_AREA, region)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -92,15 +91,6 @@ def _spread_along_rows(values: Plane, links: Plane, top: int, start: U, stop: U)
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _mix(own: np.float32, carried: np.float32, link: np.float32) -> np.float32:
     return link * carried + (own - link * own)  # one operation waits for `carried`, not two
-
-
-@njit(cache=True, nogil=True)
-def _confine(mask: Mask, region: Spans) -> None:
-    """Nothing is known of the pixels outside, so later steps must never be led there."""
-    for y in range(len(mask)):
-        start, stop = np.uint16(region[y, 0]), np.uint16(region[y, 1])
-        for x in range(mask.shape[1]):
-            mask[y, x] &= (np.uint16(x) >= start) & (np.uint16(x) < stop)
 
 
 @njit(cache=True, nogil=True)

@@ -66,7 +66,7 @@ class Suspect:
 
     @property
     def area(self) -> int:
-        return int(np.count_nonzero(self.person.mask))
+        return self.person.area
 
     def follow(self, person: Person, time_s: float) -> None:
         self.person, self.seen_s = person, time_s
