@@ -32,6 +32,9 @@ MAX_FRAME_SIDE_PX = 8192
 # Keeps a decoder from even allocating an enormous picture.
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE_PX**2)}
 
+# To learn what a file holds, FFmpeg would decode up to twenty pictures and throw them away.
+PROBING_OPTIONS = {"skip_frame": "nokey"}
+
 PLANAR_FORMATS = {f"yuv{full}{kind}p" for full in ("", "j") for kind in (420, 422, 444)}
 # By FFmpeg's number for the colour space. It takes one that is unspecified (2) for BT.601.
 MATRICES = {1: shrinking.BT709} | dict.fromkeys((2, 5, 6), shrinking.BT601)
@@ -127,7 +130,7 @@ def open_file(path: str) -> Video:
         return Video(_image_frames(paths, step_s), len(paths) * step_s)
     try:
         # The prefix keeps a colon in the name from being read as a protocol.
-        container = av.open(f"file:{path}", metadata_errors="replace")
+        container = av.open(f"file:{path}", options=PROBING_OPTIONS, metadata_errors="replace")
     except av.FFmpegError as error:
         raise InputError(
             f"Cannot read {path} as a video ({error.strerror}). Check that it is complete, and "

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from msgspec import Struct
 
-from rtdetect.capture import cutter, shrinking, subtractor
+from rtdetect.capture import cutter, dozing, shrinking, subtractor
 from rtdetect.capture.cutter import Cutter
 from rtdetect.capture.dozing import DozingSubtractor
 from rtdetect.capture.frames import Frame, Outage
@@ -112,4 +112,5 @@ def warm_up(*, subtracting: bool = True) -> None:
     if subtracting:
         shrinking.warm_up()
         subtractor.warm_up()
+        dozing.warm_up()
     cutter.warm_up()
