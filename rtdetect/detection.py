@@ -1,15 +1,15 @@
 """What the recognition core reports, before it has an id, a source and a wall time."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from rtdetect.activities import Side
 
 Phase = Literal["start", "update", "end"]
 
 
-@dataclass(frozen=True, slots=True)
-class Detection:
+class Detection(Struct, frozen=True):
     number: int  # the same for all phases of one event, and unique within its Recogniser
     phase: Phase
     track: int

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from rooms import HEIGHT, SHIRT, WIDTH, draw_figure, draw_room, lit, moved, overlap
 
-from rtdetect.capture.frames import Picture
+from rtdetect.capture.frames import Channels, Picture, split_channels
 from rtdetect.capture.subtraction.pictures import Plane, Window
 from rtdetect.capture.subtraction.segmenter import Segmenter, shared_segmenter
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
@@ -31,7 +31,7 @@ def cut(pictures: Iterable[Picture], rate_hz: float = 15, noise: float = 1.5) ->
     grain = random.normal(0, noise, (7, HEIGHT, WIDTH, 3)).round().astype(np.int16)
     for index, picture in enumerate(pictures):
         noisy = np.clip(picture + grain[random.integers(len(grain))], 0, 255).astype(np.uint8)
-        results += subtractor.update(noisy, index / rate_hz)
+        results += subtractor.update(split_channels(noisy), index / rate_hz)
     return results + subtractor.flush()
 
 
@@ -49,8 +49,8 @@ def people_seen(results: list[Foreground]) -> int:
 def blind(monkeypatch: pytest.MonkeyPatch) -> None:
     """A segmenter that never sees anyone."""
 
-    def nobody(_: Segmenter, picture: Picture, view: Window, turn: int) -> Plane:
-        return np.zeros(picture[view].shape[:2], np.float32)
+    def nobody(_: Segmenter, picture: Channels, view: Window, turn: int) -> Plane:
+        return np.zeros(picture[0][view].shape, np.float32)
 
     monkeypatch.setattr(Segmenter, "belief", nobody)
 
@@ -242,7 +242,7 @@ def test_three_people_each_get_a_track() -> None:
 def test_the_segmenter_runs_only_now_and_then(monkeypatch: pytest.MonkeyPatch) -> None:
     views, belief = [], Segmenter.belief
 
-    def counted(segmenter: Segmenter, picture: Picture, view: Window, turn: int) -> Plane:
+    def counted(segmenter: Segmenter, picture: Channels, view: Window, turn: int) -> Plane:
         views.append(view)
         return belief(segmenter, picture, view, turn)
 
@@ -279,7 +279,8 @@ def test_flush_releases_a_very_short_clip(count: int) -> None:
 def test_any_shape_of_source_and_a_change_of_shape(source: tuple[int, int]) -> None:
     size, subtractor = working_size(*source), Subtractor()
     pictures = [cv2.resize(picture, size) for picture, _ in WAVING[:30]] + [STANDING] * 20
-    results = [r for i, picture in enumerate(pictures) for r in subtractor.update(picture, i / 15)]
+    channels = enumerate(map(split_channels, pictures))
+    results = [r for i, picture in channels for r in subtractor.update(picture, i / 15)]
     assert [result.mask.shape for result in results] == [p.shape[:2] for p in pictures]
     assert results[-1].state == "ready"
 

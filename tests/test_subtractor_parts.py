@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from rooms import draw_figure, draw_room, lit
 
-from rtdetect.capture.pieces import fill_holes, find_pieces
+from rtdetect.capture.frames import split_channels
+from rtdetect.capture.pieces import find_pieces, find_solid_pieces
 from rtdetect.capture.subtraction import evidence, palette, regions, smoothing
 from rtdetect.capture.subtraction.background import Background
 from rtdetect.capture.subtraction.camera import compare_pictures
 from rtdetect.capture.subtraction.drift import Drift
-from rtdetect.capture.subtraction.pictures import BAND_ROWS, Spans, spans_of, split_channels
+from rtdetect.capture.subtraction.pictures import BAND_ROWS, Spans, spans_of
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (7, 1), (8, 8), (37, 53), (5, 63), (3, 200)])
@@ -35,15 +36,59 @@ def test_only_small_holes_are_filled() -> None:
     mask[30:45, 30:45] = 0
     expected = mask.copy()
     mask[10:13, 10:13] = 0
-    fill_holes(mask, 0.01)
-    assert np.array_equal(mask, expected)
+    assert np.array_equal(
+        find_solid_pieces(mask, 0.01, spans_of(np.s_[:, 0:60], 60)).mask(), expected
+    )
+
+
+def filled(mask: np.ndarray, share: float) -> np.ndarray:
+    _, gaps, stats, _ = cv2.connectedComponentsWithStats(1 - mask, connectivity=8)
+    return mask | (stats[gaps, cv2.CC_STAT_AREA] < share * mask.sum())
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (7, 1), (37, 53), (5, 63), (3, 200)])
+@pytest.mark.parametrize("density", [0, 0.5, 0.7, 0.9, 1])
+def test_solid_pieces_agree_with_opencv(shape: tuple[int, int], density: float) -> None:
+    random = np.random.default_rng(5)
+    mask = (random.random(shape) < density).astype(np.uint8)
+    spans = np.sort(random.integers(0, shape[1] + 1, (shape[0], 2), np.int32))
+    spans[::2] = 0, shape[1]
+    expected = find_pieces(filled(mask, 0.01) & inside(spans, shape[1]))
+    found = find_solid_pieces(mask, 0.01, spans)
+    assert np.array_equal(found.runs, expected.runs)
+    assert np.array_equal(found.extents, expected.extents)
+
+    dropped = random.random(len(found)) < 0.5
+    rest = find_pieces(found.select(~dropped))
+    assert np.array_equal(found.without(dropped).runs, rest.runs)
+    assert np.array_equal(found.without(dropped).extents, rest.extents)
 
 
 def test_gain_and_drift_are_measured_past_a_person() -> None:
     room, drift = draw_room(), Drift(1.3, -0.8, 0.9, -0.6)
-    change = compare_pictures(room, lit(drift.apply(draw_figure(room, 60)[0]), 0.85))
+    later = lit(drift.apply(draw_figure(room, 60)[0]), 0.85)
+    change = compare_pictures(split_channels(room), split_channels(later))
     assert change.gain == pytest.approx([0.85] * 3, abs=0.015)
     assert change.drift.parts == pytest.approx(drift.parts, abs=0.2)
+
+
+@pytest.mark.parametrize("drift", [(0.3, -0.6, 0, 0), (0.2, 0.1, -0.7, 0.5), (-40.5, 7.25, 0, 0)])
+@pytest.mark.parametrize("shape", [(192, 256), (166, 296), (16, 16)])
+def test_undoing_a_drift_agrees_with_opencv(
+    drift: tuple[float, ...], shape: tuple[int, int]
+) -> None:
+    channels = split_channels(cv2.resize(draw_figure(draw_room(), 60)[0], shape[::-1]))
+    right, down, zoom, turn = drift = drift if min(shape) > 16 else (*drift[:2], 0, 0)
+    y, x = np.indices(shape, np.float32)
+    u, v = (x - shape[1] / 2) / (max(shape) / 2), (y - shape[0] / 2) / (max(shape) / 2)
+    places = x + right + zoom * u - turn * v, y + down + turn * u + zoom * v
+    expected = [
+        cv2.remap(each, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        for each in channels
+    ]
+    error = abs(Drift(*drift).undo(channels) - np.array(expected, int))
+    assert error.mean() < 0.4
+    assert error.max() <= (25 if zoom else 3)  # an eighth of a pixel, on the sharpest edge
 
 
 WHOLE = spans_of(np.s_[0:23, 0:40], 23)
@@ -73,9 +118,9 @@ def test_smoothing_agrees_with_a_plain_version(region: Spans) -> None:
     spread = down_and_up(down_and_up(own.T, picture.swapaxes(0, 1), within.T).T, picture, within)
     expected = (spread + smoothing.OWN_WEIGHT * own > 0).astype(np.uint8)
     expected[1:-1, 1:-1] = cv2.medianBlur(expected, 3)[1:-1, 1:-1]
-    fill_holes(expected, smoothing.HOLE_AREA)
+    expected = filled(expected, smoothing.HOLE_AREA)
     own[~within] = np.nan
-    mask = smoothing.decide(split_channels(picture), region, own, 0)
+    mask = smoothing.decide(split_channels(picture), region, own, 0).mask()
     assert np.array_equal(mask, expected & within)
 
 

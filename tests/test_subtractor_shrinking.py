@@ -28,7 +28,7 @@ def test_shrinking_agrees_with_a_plain_version(
     luma, blueness, redness = padded[..., : source[0]]
     y = averaged(luma, *size)
     u, v = (averaged(p, size[0] // 2, size[1]).repeat(2, axis=1) - 128 for p in (blueness, redness))
-    expected = np.dstack([y + 1.772 * u, y - 0.344136 * u - 0.714136 * v, y + 1.402 * v])
+    expected = np.stack([y + 1.772 * u, y - 0.344136 * u - 0.714136 * v, y + 1.402 * v])
     picture = Shrinker(source, source, size, BT601, full_range=True).apply(*padded)
     assert picture == pytest.approx(expected.clip(0, 255), abs=4)
     assert np.abs(picture - expected.clip(0, 255)).mean() < 1

@@ -40,8 +40,8 @@ def process_peaks_mb(inputs: Inputs) -> dict[str, float]:
 
 def track_mb(inputs: Inputs) -> float:
     frames = open_file(str(inputs.crowd_masks(1).path)).frames
-    pictures = [frame.colour(working_size(*SIZE)) for frame in frames if frame.time_s > 2]
-    masks = [(each[..., 0] > 127).view("uint8") for each in pictures[: 2 * FOLLOWED_FRAMES : 2]]
+    pictures = [frame.channels(working_size(*SIZE)) for frame in frames if frame.time_s > 2]
+    masks = [(each[0] > 127).view("uint8") for each in pictures[: 2 * FOLLOWED_FRAMES : 2]]
     models = load_models()
 
     def followed() -> tuple[Cutter, Recogniser]:

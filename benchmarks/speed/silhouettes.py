@@ -13,6 +13,7 @@ from report import figure
 from steps import Stopwatch
 
 from rtdetect.capture.decoding import open_file
+from rtdetect.capture.frames import split_channels
 from rtdetect.capture.subtractor import Subtractor, working_size
 from rtdetect.capture.ticks import Ticker
 from rtdetect.silhouette import MODEL_RATE_HZ
@@ -43,8 +44,8 @@ def time_both(clip: Path, rounds: int) -> tuple[float, float]:
             timed, occupied = Stopwatch(), 0
         batch = list(islice(stream, PICTURES_PER_ROUND))
         for index, picture in batch:
-            found = timed("own", subtractor.update, picture, index / MODEL_RATE_HZ)
-            occupied += sum(each.mask.any() for each in found)
+            found = timed("own", subtractor.update, split_channels(picture), index / MODEL_RATE_HZ)
+            occupied += sum(bool(each.pieces) for each in found)
         for _, picture in batch:
             timed("peer", mog2.apply, picture)
     count = rounds * PICTURES_PER_ROUND

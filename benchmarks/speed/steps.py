@@ -37,7 +37,7 @@ def silhouette_frames(path: Path, timed: Stopwatch | None = None) -> Iterator[Si
     subtractor, cutter = Subtractor(), Cutter(SIZE)
     while frame := timed("decode", next, frames, None):
         if ticker.advance(frame.time_s):
-            picture = timed("shrink", frame.colour, working_size(*frame.size))
+            picture = timed("shrink", frame.channels, working_size(*frame.size))
             for found in timed("subtract", subtractor.update, picture, frame.time_s):
                 yield from timed(
                     "track and crop", cutter.follow, found.pieces, found.time_s, found.known_s

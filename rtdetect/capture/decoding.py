@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from rtdetect.capture import images, shrinking
 from rtdetect.capture.backlog import Backlog
-from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Picture
+from rtdetect.capture.frames import NOMINAL_STEP_S, Channels, Frame, Picture
 from rtdetect.capture.truncation import is_cut_off
 from rtdetect.errors import InputError
 from rtdetect.sources import public_url
@@ -39,6 +40,8 @@ PLANAR_FORMATS = {f"yuv{full}{kind}p" for full in ("", "j") for kind in (420, 42
 # By FFmpeg's number for the colour space. It takes one that is unspecified (2) for BT.601.
 MATRICES = {1: shrinking.BT709} | dict.fromkeys((2, 5, 6), shrinking.BT601)
 
+FULL_RANGE = int(ColorRange.JPEG)
+
 Reformatters = defaultdict[tuple[Size, str], VideoReformatter]
 
 
@@ -57,8 +60,13 @@ class _DecodedFrame(Frame):
 
     def colour(self, size: Size) -> Picture:
         stored = self._turned(size)
-        picture = _shrunk(self._frame, stored)
-        return self._upright(self._converted(stored, "bgr24") if picture is None else picture)
+        if (channels := _shrunk(self._frame, stored)) is None:
+            return self._upright(self._converted(stored, "bgr24"))
+        return self._upright(np.asarray(cv2.merge(list(channels)), np.uint8))
+
+    def channels(self, size: Size) -> Channels:
+        channels = _shrunk(self._frame, self._turned(size))
+        return super().channels(size) if channels is None else self._upright(channels, (1, 2))
 
     def grey(self) -> Picture:
         return self._upright(self._converted(self._turned(self.size), "gray"))
@@ -73,24 +81,26 @@ class _DecodedFrame(Frame):
         )
         return np.require(converted.to_ndarray(), np.uint8, ["C", "W"])
 
-    def _upright(self, picture: Picture) -> Picture:
+    def _upright(self, picture: Picture, axes: tuple[int, int] = (0, 1)) -> Picture:
         turns = self._quarter_turns
-        return np.ascontiguousarray(np.rot90(picture, turns)) if turns else picture
+        return np.ascontiguousarray(np.rot90(picture, turns, axes)) if turns else picture
 
 
-def _shrunk(frame: av.VideoFrame, size: Size) -> Picture | None:
+def _shrunk(frame: av.VideoFrame, size: Size) -> Channels | None:
     """Several times faster than FFmpeg's scaler, but only for small pictures of plain YUV."""
     pixels, whole = frame.format.name, (frame.width, frame.height)
     matrix = MATRICES.get(frame.colorspace)
     if not matrix or pixels not in PLANAR_FORMATS or 2 * size[0] * size[1] > whole[0] * whole[1]:
         return None
-    planes = frame.planes
-    if planes[0].line_size < 0:  # stored from the bottom up
+    luma, blueness, redness = frame.planes
+    if luma.line_size < 0:  # stored from the bottom up
         return None
-    full_range = frame.color_range == ColorRange.JPEG or pixels.startswith("yuvj")
-    chroma = planes[1].width, planes[1].height
+    full_range = frame.color_range == FULL_RANGE or pixels.startswith("yuvj")
+    chroma = blueness.width, blueness.height
     return shrinking.shrinker(whole, chroma, size, matrix, full_range).apply(
-        *[np.asarray(plane).reshape(plane.height, -1) for plane in planes]
+        np.asarray(luma).reshape(whole[1], -1),
+        np.asarray(blueness).reshape(chroma[1], -1),
+        np.asarray(redness).reshape(chroma[1], -1),
     )
 
 

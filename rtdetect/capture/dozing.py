@@ -50,7 +50,7 @@ class DozingSubtractor:
     def _glance(self, frame: Frame) -> list[Foreground]:
         time_s, earlier, self._passed_over = frame.time_s, self._passed_over, []
         waited_s, self._glanced_s = time_s - self._glanced_s, time_s
-        found = self._subtractor.update(frame.colour(self._size), time_s)
+        found = self._subtractor.update(frame.channels(self._size), time_s)
         if not found or found[-1].state != "ready":
             self._stirred_s = time_s
             return found
@@ -59,7 +59,7 @@ class DozingSubtractor:
         elif waited_s <= LONGEST_REPEAT_S or not self._resting:
             return found
         for old in earlier:
-            picture = old.colour(self._size)
+            picture = old.channels(self._size)
             found.insert(-1, self._subtractor.look_back(picture, old.time_s, time_s))
         return found
 

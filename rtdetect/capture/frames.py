@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rtdetect.zones import Size
 
 Picture = NDArray[np.uint8]  # (row, column, BGR), or (row, column) when grey; C-contiguous
+Channels = NDArray[np.uint8]  # (BGR, row, column), which kernels can vectorise
 NOMINAL_STEP_S = 1 / 25  # between frames, where a source gives no usable times
 
 
@@ -29,6 +30,9 @@ class Frame(ABC):
 
     @abstractmethod
     def grey(self) -> Picture: ...
+
+    def channels(self, size: Size) -> Channels:
+        return split_channels(self.colour(size))
 
 
 class ArrayFrame(Frame):
@@ -53,6 +57,12 @@ class Outage:
     """Stands in for frames while a live source has none."""
 
     reason: str
+
+
+def split_channels(picture: Picture) -> Channels:
+    channels = np.empty((3, *picture.shape[:2]), np.uint8)
+    cv2.split(picture, list(channels))
+    return channels
 
 
 def fitted(size: Size, longest_px: int) -> Size:

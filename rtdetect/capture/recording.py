@@ -15,7 +15,7 @@ def foregrounds(items: Iterable[Frame | Outage], segmenter: Path | None) -> Iter
         for item in items:
             if isinstance(item, Frame):
                 size = size or working_size(*item.size)
-                yield from subtractor.update(item.colour(size), item.time_s)
+                yield from subtractor.update(item.channels(size), item.time_s)
     except InputError:  # what was read before a file broke off is worth keeping
         yield from subtractor.flush()
         raise

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.capture.frames import Picture
+from rtdetect.capture.frames import Channels
 from rtdetect.zones import Size
 
 Bytes = NDArray[np.uint8]  # (row, column); a decoder pads its rows
@@ -42,7 +42,7 @@ class Shrinker:
         to_green = np.array([blue * to_blue, red * to_red]) / (red + blue - 1)
         self._factors = np.array([black, per_luma, to_blue, *to_green, to_red], F)
 
-    def apply(self, luma: Bytes, blueness: Bytes, redness: Bytes) -> Picture:
+    def apply(self, luma: Bytes, blueness: Bytes, redness: Bytes) -> Channels:
         """The planes must be at least as large as the layout says."""
         return _shrink(luma, blueness, redness, *self._taps, self._factors)
 
@@ -106,14 +106,14 @@ def _shrink(
     chroma_across: Taps,
     chroma_down: Taps,
     factors: NDArray[np.float32],
-) -> Picture:
+) -> Channels:
     ys = _shrink_plane(luma, across, down)
     us = _shrink_plane(blueness, chroma_across, chroma_down)
     vs = _shrink_plane(redness, chroma_across, chroma_down)
     height, width = ys.shape
     black, per_luma, u_blue = factors[0], factors[1], factors[2]
     u_green, v_green, v_red = factors[3], factors[4], factors[5]
-    picture = np.empty((height, 3 * width), np.uint8)
+    channels = np.empty((3, height, width), np.uint8)
     pairs = np.empty((2, us.shape[1]), np.uint16)
     doubled = pairs.view(np.uint8)
     for y in range(height):
@@ -122,10 +122,10 @@ def _shrink(
         for x in range(width):
             level = per_luma * (F(ys[y, x]) - black) + F(0.5)
             u, v = F(doubled[0, x]) - F(128), F(doubled[1, x]) - F(128)
-            picture[y, 3 * x] = _byte(level + u_blue * u)
-            picture[y, 3 * x + 1] = _byte(level + u_green * u + v_green * v)
-            picture[y, 3 * x + 2] = _byte(level + v_red * v)
-    return picture.reshape(height, width, 3)
+            channels[0, y, x] = _byte(level + u_blue * u)
+            channels[1, y, x] = _byte(level + u_green * u + v_green * v)
+            channels[2, y, x] = _byte(level + v_red * v)
+    return channels
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numba import njit
 
-from rtdetect.capture.frames import Picture
+from rtdetect.capture.frames import Channels
 from rtdetect.capture.pieces import Pieces, no_pieces
 from rtdetect.capture.subtraction.camera import is_same_scene
 from rtdetect.capture.subtraction.scene import Scene, warm_up_scene
@@ -55,13 +55,13 @@ class Subtractor:
         self._segmenter = shared_segmenter(segmenter)
         self._scene: Scene | None = None
         # The latest pictures that agree with each other but with no known scene.
-        self._run: list[tuple[Picture, float]] = []
+        self._run: list[tuple[Channels, float]] = []
 
-    def update(self, picture: Picture, time_s: float) -> list[Foreground]:
-        """Take a (row, column, BGR) uint8 picture of the working size."""
-        if picture.dtype != np.uint8 or picture.shape[2:] != (3,):
+    def update(self, picture: Channels, time_s: float) -> list[Foreground]:
+        """Take a (BGR, row, column) uint8 picture of the working size."""
+        if picture.dtype != np.uint8 or picture.ndim != 3 or len(picture) != 3:
             raise ValueError(
-                f"picture must be uint8 (row, column, 3), got {picture.dtype} {picture.shape}"
+                f"picture must be uint8 (3, row, column), got {picture.dtype} {picture.shape}"
             )
         if not picture.flags.carray:  # the kernels are compiled for no other kind
             picture = picture.copy()
@@ -77,7 +77,7 @@ class Subtractor:
                 self._learn_scene()
         return [_foreground(picture, pieces, time_s, time_s, "ready")]
 
-    def look_back(self, picture: Picture, time_s: float, known_s: float) -> Foreground:
+    def look_back(self, picture: Channels, time_s: float, known_s: float) -> Foreground:
         """Cut a picture that was passed over, by the background as it is now."""
         pieces = self._scene.cut(picture, time_s) if self._scene else None
         return _foreground(picture, pieces, time_s, known_s, "ready")
@@ -93,14 +93,14 @@ class Subtractor:
             for picture, time_s in held
         ]
 
-    def _hold(self, picture: Picture, time_s: float) -> list[Foreground]:
+    def _hold(self, picture: Channels, time_s: float) -> list[Foreground]:
         if abandoned := self._extend_run(picture, time_s):
             return [_foreground(old, None, old_s, time_s, "relearning") for old, old_s in abandoned]
         return self.flush() if self._has_seen_enough() else []
 
-    def _extend_run(self, picture: Picture, time_s: float) -> list[tuple[Picture, float]]:
+    def _extend_run(self, picture: Channels, time_s: float) -> list[tuple[Channels, float]]:
         """Add the picture to the run. If it starts a new run, return the old one."""
-        abandoned: list[tuple[Picture, float]] = []
+        abandoned: list[tuple[Channels, float]] = []
         if self._run and not is_same_scene(self._run[-1][0], picture):
             abandoned, self._run = self._run, []
         self._run.append((picture.copy(), time_s))
@@ -116,23 +116,23 @@ class Subtractor:
 
 
 def _foreground(
-    picture: Picture, pieces: Pieces | None, time_s: float, known_s: float, state: State
+    picture: Channels, pieces: Pieces | None, time_s: float, known_s: float, state: State
 ) -> Foreground:
     if pieces is None:
-        pieces, state = no_pieces(picture.shape[:2]), "relearning"
+        pieces, state = no_pieces(picture.shape[1:]), "relearning"
     return Foreground(pieces, time_s, known_s, state, _is_dark(picture))
 
 
 @njit(cache=True)
-def _is_dark(picture: Picture) -> bool:
+def _is_dark(picture: Channels) -> bool:
     """Whether the mean of every channel is low. A few pixels of a lit room settle it."""
-    rows = range(0, len(picture), DARK_SAMPLE_ROWS)
-    limit = DARK_LEVEL * len(rows) * picture.shape[1]
+    rows = range(0, picture.shape[1], DARK_SAMPLE_ROWS)
+    limit = DARK_LEVEL * len(rows) * picture.shape[2]
     blue = green = red = 0
     for y in rows:
-        for x in range(picture.shape[1]):
-            blue, green = blue + picture[y, x, 0], green + picture[y, x, 1]
-            red += picture[y, x, 2]
+        for x in range(picture.shape[2]):
+            blue, green = blue + picture[0, y, x], green + picture[1, y, x]
+            red += picture[2, y, x]
         if max(blue, green, red) >= limit:
             return False
     return True

@@ -45,5 +45,5 @@ class Describer:
         self._lbp.histogram(
             templates.mhi, templates.mei, templates.bounds, centroid, self._histogram
         )
-        np.sqrt(self._histogram, out=self._histogram)
+        np.sqrt(self._histogram, self._histogram)
         return self._descriptor

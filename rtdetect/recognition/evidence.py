@@ -2,26 +2,31 @@
 
 import cmath
 import math
+from itertools import starmap
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numba import njit
 from numpy.typing import NDArray
 
 from rtdetect.arrays import Floats
-from rtdetect.recognition.forward import SlidingForward
+from rtdetect.recognition.forward import MOST_WINDOWS, SlidingForward
 from rtdetect.recognition.model_file import Hmm, twins
 
-LONGEST_FRAMES = 75
+LONGEST_FRAMES = min(75, MOST_WINDOWS)
 # An activity's probability is spread over its states and twins, and every transition costs too.
 STATE_GAIN = 6.0
 # Floors, so that no single frame makes or breaks a window.
 STATE_FLOOR, BACKGROUND_FLOOR = 0.004, 0.05
+HOPELESS_RATIO = 1e-18  # a window that falls this low will always lose to one that starts later
 BACKWARD_CYCLES = 0.3  # a smaller step back in phase is noise, a larger one is a fast step forward
 
 
-class Window(NamedTuple):
+_LOG_RATIO = itemgetter(2)
+
+
+class Window(Struct, frozen=True):
     hmm: int
     frames: int  # up to and including the newest
     log_ratio: float  # against the no-activity model
@@ -30,26 +35,26 @@ class Window(NamedTuple):
 class Evidence:
     def __init__(self, hmms: tuple[Hmm, ...]) -> None:
         self.twins = np.array(twins(hmms))
-        self._forward = SlidingForward(hmms)
+        self._forward = SlidingForward(hmms, hopeless=HOPELESS_RATIO)
         self._states = np.zeros((LONGEST_FRAMES, len(hmms), hmms[0].states), np.float32)
         self._activities = np.zeros((LONGEST_FRAMES, len(hmms)), np.float32)
-        self._likelihoods = np.zeros((len(hmms), LONGEST_FRAMES))
-
+        self._ratios = np.empty((len(hmms), hmms[0].states))
         self._shortest = np.array([hmm.shortest for hmm in hmms], np.int64).clip(1, LONGEST_FRAMES)
         self._newest = -1
 
     def push(self, probabilities: NDArray[np.float32]) -> None:
         self._newest = (self._newest + 1) % LONGEST_FRAMES
-
-        ratios = _likelihood_ratios(
-            probabilities, self.twins, self._states, self._activities, self._newest
+        _likelihood_ratios(
+            probabilities, self.twins, self._states, self._activities, self._newest, self._ratios
         )
-        self._likelihoods = self._forward.advance(ratios)
+        self._forward.advance(self._ratios)
 
     def windows(self, longest: int) -> list[Window]:
         """The best window of each HMM that beats "no activity", best first."""
-        found = _best_windows(self._likelihoods, self._shortest, longest)
-        return [Window(*each) for each in sorted(found, key=itemgetter(2), reverse=True)]
+        forward = self._forward
+        found = _best_windows(forward.likelihoods, forward.longest, self._shortest, longest)
+        found.sort(key=_LOG_RATIO, reverse=True)
+        return list(starmap(Window, found))
 
     def latest(self) -> NDArray[np.float32]:
         """The newest frame's (hmm, state) probabilities."""
@@ -117,10 +122,10 @@ def _likelihood_ratios(
     states: NDArray[np.float32],
     activities: NDArray[np.float32],
     newest: int,
-) -> Floats:
+    ratios: Floats,
+) -> None:
     """Each state against "no activity", which also takes the share of every rival activity."""
-    _, hmms, count = states.shape
-    ratios = np.empty((hmms, count))
+    count = states.shape[2]
     for hmm, twin in enumerate(twins):
         activity = 0.0
         for state in range(count):
@@ -131,17 +136,16 @@ def _likelihood_ratios(
         gain = STATE_GAIN / (1 - activity + BACKGROUND_FLOOR)
         for state in range(count):
             ratios[hmm, state] = gain * (states[newest, hmm, state] + STATE_FLOOR)
-    return ratios
 
 
 @njit(cache=True, nogil=True)
 def _best_windows(
-    likelihoods: Floats, shortest: NDArray[np.int64], longest: int
+    likelihoods: Floats, left: NDArray[np.int64], shortest: NDArray[np.int64], longest: int
 ) -> list[tuple[int, int, float]]:
     found = []
     for hmm in range(len(likelihoods)):
         best, frames = 1.0, 0
-        for length in range(shortest[hmm], min(longest, LONGEST_FRAMES) + 1):
+        for length in range(shortest[hmm], min(longest, left[hmm], LONGEST_FRAMES) + 1):
             if likelihoods[hmm, np.uint32(length - 1)] > best:
                 best, frames = likelihoods[hmm, length - 1], length
         if frames:

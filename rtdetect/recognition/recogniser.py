@@ -124,23 +124,23 @@ class Recogniser:
         """Advance by one frame and return the detections that it settles."""
         self._time_s = frame.time_s
         self._known_s = max(self._known_s, frame.known_s, frame.time_s)
-        gone = [
-            t for t, person in self._people.items() if frame.time_s - person.seen_s > LONGEST_GAP_S
-        ]
-        detections = self._end(gone)
+        detections: list[Detection] = []
+        for track, person in list(self._people.items()):
+            if frame.time_s - person.seen_s > LONGEST_GAP_S:
+                detections += self._end(track)
         for silhouette in frame.people:
-            person = self._people.get(silhouette.track)
-            if person is None:
-                person = self._people[silhouette.track] = _Person(
+            if silhouette.track not in self._people:
+                self._people[silhouette.track] = _Person(
                     self._models, silhouette, self._thresholds, self._numbers
                 )
-            reports = person.update(silhouette, frame.time_s)
-            detections += person.detections(reports, self._known_s)
+            person = self._people[silhouette.track]
+            if reports := person.update(silhouette, frame.time_s):
+                detections += person.detections(reports, self._known_s)
         return detections
 
     def flush(self) -> list[Detection]:
         """End everyone's movements, as when the source stops."""
-        return self._end(list(self._people))
+        return [each for track in list(self._people) for each in self._end(track)]
 
     def inspect(self) -> list[TrackView]:
         views = []
@@ -152,13 +152,9 @@ class Recogniser:
             views.append(TrackView(track, silhouette, mhi, mei, tuple(scores.tolist())))
         return views
 
-    def _end(self, tracks: list[int]) -> list[Detection]:
-        detections: list[Detection] = []
-        for person in map(self._people.pop, tracks):
-            detections += person.detections(
-                person.flush(in_view=person.seen_s == self._time_s), self._known_s
-            )
-        return detections
+    def _end(self, track: int) -> Iterator[Detection]:
+        person = self._people.pop(track)
+        return person.detections(person.flush(in_view=person.seen_s == self._time_s), self._known_s)
 
 
 def warm_up(models: ModelSet) -> None:

@@ -1,9 +1,11 @@
 """Decides when a window is an event. One movement gives one event."""
 
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rtdetect.activities import FACING_ACTIVITIES, Side
@@ -24,8 +26,7 @@ BOUT_PAUSE_FRAMES = 7
 FACES_ONE_WAY = 0.8  # the share of a facing activity that one twin must have
 
 
-@dataclass(frozen=True, slots=True)
-class Sighting:
+class Sighting(Struct, frozen=True):
     activity: str
     side: Side | None
     start: float

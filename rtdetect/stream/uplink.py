@@ -167,15 +167,15 @@ class Session:
             self._send(Flush(self._id))
 
     def _observe(self, cut: "Cut") -> None:
-        self._head_counts.append(len(cut.people))
+        self._head_counts.extend([len(cut.people)] * len(cut.frames))
         people = cut.frames[-1].people if cut.frames else ()
         state = cut.foreground.state
         self._status = replace(
             self._status,
             state="online" if state == "ready" else state,
             detail="",
-            dark=bool(cut.foreground.dark),
-            people=max(self._head_counts),
+            dark=cut.foreground.dark,
+            people=max(self._head_counts, default=0),
             legs_hidden=bool(people) and all(person.cut[3] for person in people),
         )
 

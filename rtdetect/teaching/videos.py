@@ -61,7 +61,7 @@ def _subtracted(path: Path) -> Iterator[tuple[Mask, float]]:
     with closing(open_file(str(path)).frames) as frames:
         for frame in frames:
             size = size or working_size(*frame.size)
-            for found in subtractor.update(frame.colour(size), frame.time_s):
+            for found in subtractor.update(frame.channels(size), frame.time_s):
                 yield found.mask, found.time_s
     for found in subtractor.flush():
         yield found.mask, found.time_s

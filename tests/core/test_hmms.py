@@ -7,7 +7,8 @@ from hmmlearn.hmm import CategoricalHMM
 from rtdetect.features.descriptor import mirror_order
 from rtdetect.learning.em import fit, forward_backward
 from rtdetect.recognition.emissions import intersection
-from rtdetect.recognition.forward import SlidingForward
+from rtdetect.recognition.evidence import HOPELESS_RATIO
+from rtdetect.recognition.forward import MOST_WINDOWS, SlidingForward
 from rtdetect.recognition.model_file import Hmm, load_models, mirrored_outputs
 from rtdetect.recognition.time_delay import TimeDelayNetwork
 from rtdetect.training.network import Batch, gradients, initial_weights
@@ -30,13 +31,30 @@ def test_every_window_scores_as_hmmlearns_forward_pass():
         Hmm("a", None, True, o.startprob_.tolist(), o.transmat_.tolist(), [1] * STATES)
         for o in oracles
     ]
-    forward, symbols = SlidingForward(tuple(hmms)), rng.integers(SYMBOLS, size=25)
+    forward, symbols = SlidingForward(tuple(hmms), hopeless=0), rng.integers(SYMBOLS, size=25)
     for now, symbol in enumerate(symbols, 1):
-        found = forward.advance(np.array([o.emissionprob_[:, symbol] for o in oracles]))
+        forward.advance(np.array([o.emissionprob_[:, symbol] for o in oracles]))
+        found = forward.likelihoods
         for length in range(1, min(now, longest) + 1):
             expected = [oracle.score(symbols[now - length : now, None]) for oracle in oracles]
             assert np.log(found[:, length - 1]) == pytest.approx(expected)
         assert not found[:, now:].any()
+
+
+def test_dropping_hopeless_windows_changes_no_likely_one():
+    rng, hmms = np.random.default_rng(3), load_models().hmms
+    exact, quick = (SlidingForward(hmms, hopeless=least) for least in (0, HOPELESS_RATIO))
+    lengths, likely = set(), 0
+    for level in np.repeat([0.023, 30, 0.023, 5, 0.023, 30], [40, 25, 12, 30, 90, 10]):
+        ratios = level * rng.uniform(0.5, 1, (len(hmms), hmms[0].states))
+        exact.advance(ratios)
+        quick.advance(ratios)
+        best = exact.likelihoods.max(axis=1).clip(1)
+        assert quick.likelihoods.max(axis=1).clip(1) == pytest.approx(best)
+        lengths.update(quick.longest.tolist())
+        likely += (best > 1).any()
+    assert likely > 50
+    assert {12, MOST_WINDOWS} <= lengths
 
 
 def test_forward_backward_is_hmmlearns():

@@ -8,15 +8,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 from rtdetect.arrays import Vector
-from rtdetect.capture.frames import Picture
+from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.drift import Drift, fit_drift
-from rtdetect.capture.subtraction.pictures import (
-    Channels,
-    Colours,
-    F,
-    Points,
-    split_channels,
-)
+from rtdetect.capture.subtraction.pictures import Colours, F, Points
 from rtdetect.silhouette import Mask
 
 SAMPLES = 900
@@ -87,11 +81,11 @@ def measure_change(
     return CameraChange(gain, drift, *_remaining(samples, points, shape))
 
 
-def compare_pictures(earlier: Picture, later: Picture) -> CameraChange:
-    return measure_change(split_channels(later), split_channels(earlier).astype(F))
+def compare_pictures(earlier: Channels, later: Channels) -> CameraChange:
+    return measure_change(later, earlier.astype(F))
 
 
-def is_same_scene(earlier: Picture, later: Picture) -> bool:
+def is_same_scene(earlier: Channels, later: Channels) -> bool:
     return earlier.shape == later.shape and not compare_pictures(earlier, later).is_upheaval(
         NO_CHANGE
     )

@@ -9,7 +9,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from rtdetect.arrays import Vector
-from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Image, Points, U
+from rtdetect.capture.frames import Channels
+from rtdetect.capture.subtraction.pictures import Colours, F, Image, Points, U
 from rtdetect.silhouette import Mask
 
 MIN_DRIFT_PX = 0.15  # less is not worth undoing

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rtdetect.capture.frames import Picture
+from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.camera import compare_pictures
 
 BRIGHT_PERCENTILE = 98
@@ -17,8 +17,8 @@ MAX_BOOSTED_GAIN = 1.5  # beyond this, much of a boosted picture burns out
 class Enhancer:
     """Fixed for the life of a scene, so that it changes nothing from one picture to the next."""
 
-    def __init__(self, earlier: Picture, latest: Picture) -> None:
-        bright = max(float(np.percentile(latest[::4, ::4], BRIGHT_PERCENTILE)), 1.0)
+    def __init__(self, earlier: Channels, latest: Channels) -> None:
+        bright = max(float(np.percentile(latest[:, ::4, ::4], BRIGHT_PERCENTILE)), 1.0)
         boost = min(BRIGHT_LEVEL / bright, MAX_BOOST)
         self._boost = boost if boost >= MIN_BOOST else 1.0
         noise = compare_pictures(earlier, latest).noise
@@ -28,9 +28,9 @@ class Enhancer:
         """False once dusk or dawn has taken the light too far from what this was chosen for."""
         return 1 / MAX_GAIN < gain < (MAX_BOOSTED_GAIN if self._boost > 1 else MAX_GAIN)
 
-    def apply(self, picture: Picture) -> Picture:
+    def apply(self, picture: Channels) -> Channels:
         if self._boost > 1:
-            picture = np.asarray(cv2.convertScaleAbs(picture, alpha=self._boost), np.uint8)
+            picture = np.array([cv2.convertScaleAbs(each, alpha=self._boost) for each in picture])
         if self._grainy:
-            picture = np.asarray(cv2.GaussianBlur(picture, (3, 3), 0), np.uint8)
+            picture = np.array([cv2.GaussianBlur(each, (3, 3), 0) for each in picture])
         return picture

@@ -4,16 +4,9 @@ import numpy as np
 from numba import njit
 
 from rtdetect.arrays import Vector
+from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.background import Background
-from rtdetect.capture.subtraction.pictures import (
-    STRIP_PX,
-    Channels,
-    Colours,
-    F,
-    Plane,
-    Spans,
-    U,
-)
+from rtdetect.capture.subtraction.pictures import STRIP_PX, Colours, F, Plane, Spans, U
 
 # Evidence is in log odds, positive for foreground. Differences are in the pixel's tolerances.
 PER_TOLERANCE = 2.5

@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.capture.subtraction.pictures import Channels, F, Plane
+from rtdetect.capture.frames import Channels
+from rtdetect.capture.subtraction.pictures import F, Plane
 from rtdetect.silhouette import Mask
 
 MOVED_TOLERANCES = 1.3

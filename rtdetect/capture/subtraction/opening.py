@@ -5,21 +5,13 @@ import math
 import cv2
 import numpy as np
 
-from rtdetect.capture.frames import Picture
+from rtdetect.capture.frames import Channels
 from rtdetect.capture.people import find_bodies
 from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, measure_change
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import (
-    Channels,
-    Colours,
-    F,
-    Flags,
-    Plane,
-    grown,
-    spans_of,
-)
+from rtdetect.capture.subtraction.pictures import Colours, F, Flags, Plane, grown, spans_of
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.votes import (
     COLOUR_VOTE,
@@ -44,7 +36,7 @@ BRIEF_VOTE, STEADY_VOTE = 0.6, 0.9
 Samples = Channels  # (sample, BGR, row, column)
 
 
-def pick_samples(pictures: list[Picture]) -> list[Picture]:
+def pick_samples(pictures: list[Channels]) -> list[Channels]:
     """A few, spread evenly from the first to the last."""
     picks = np.linspace(0, len(pictures) - 1, min(SAMPLED_PICTURES, len(pictures)))
     return [pictures[round(pick)] for pick in picks]

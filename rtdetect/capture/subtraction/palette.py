@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.capture.subtraction.pictures import Channels, F, Flags, Plane, Spans, U, Window
+from rtdetect.capture.frames import Channels
+from rtdetect.capture.subtraction.pictures import F, Flags, Plane, Spans, U, Window
 
 LEVELS = 16  # of brightness and of each of two colour differences
 BINS = LEVELS**3

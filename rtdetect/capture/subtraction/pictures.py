@@ -4,12 +4,8 @@ from typing import TypeVar, cast
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.capture.frames import Picture
-
-Channels = NDArray[np.uint8]  # (BGR, row, column), which kernels can vectorise
 Colours = NDArray[np.float32]  # (BGR, row, column)
 Plane = NDArray[np.float32]  # (row, column)
 Flags = NDArray[np.bool_]
@@ -41,16 +37,3 @@ def centred(start: int, stop: int, length: float, limit: int) -> slice:
 def grown(image: Image, reach_px: int) -> Image:
     """Give each pixel the greatest value within reach."""
     return cast(Image, cv2.dilate(image, np.ones((2 * reach_px + 1,) * 2, np.uint8)))
-
-
-@njit(cache=True, nogil=True)
-def split_channels(picture: Picture) -> Channels:
-    height, width, _ = picture.shape
-    channels = np.empty((3, height, width), np.uint8)
-    packed = picture.reshape(-1)
-    blue, green, red = channels[0].reshape(-1), channels[1].reshape(-1), channels[2].reshape(-1)
-    for pixel in range(height * width):
-        blue[pixel] = packed[3 * pixel]
-        green[pixel] = packed[3 * pixel + 1]
-        red[pixel] = packed[3 * pixel + 2]
-    return channels

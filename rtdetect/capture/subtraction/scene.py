@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from rtdetect.capture import tracker
-from rtdetect.capture.frames import Picture
+from rtdetect.capture.frames import Channels
 from rtdetect.capture.pieces import Pieces, find_pieces, no_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, CameraChange, measure_change
@@ -18,15 +18,7 @@ from rtdetect.capture.subtraction.leftovers import find_ghosts, find_objects
 from rtdetect.capture.subtraction.looks import apply_look
 from rtdetect.capture.subtraction.opening import first_background, pick_samples
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import (
-    Channels,
-    F,
-    Plane,
-    Spans,
-    grown,
-    spans_of,
-    split_channels,
-)
+from rtdetect.capture.subtraction.pictures import F, Plane, Spans, grown, spans_of
 from rtdetect.capture.subtraction.regions import changed_region
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.smoothing import decide
@@ -52,10 +44,10 @@ class _Seen(Struct, frozen=True):
 
 
 class Scene:
-    def __init__(self, pictures: list[Picture], time_s: float, segmenter: Segmenter) -> None:
+    def __init__(self, pictures: list[Channels], time_s: float, segmenter: Segmenter) -> None:
         """Learn from the pictures that lead up to `time_s`."""
         self._enhancer = Enhancer(pictures[len(pictures) // 2], pictures[-1])
-        samples = [split_channels(self._enhancer.apply(each)) for each in pick_samples(pictures)]
+        samples = [self._enhancer.apply(each) for each in pick_samples(pictures)]
         self._background, self._palette = first_background(samples, segmenter)
         self._segmenter = segmenter
         self._history = History(samples[-1], self._background.trust)
@@ -67,13 +59,12 @@ class Scene:
         self._at_rest = self._lost = False
         self._measured_area = 0  # of the changed region, when the camera was last measured
 
-    def cut(self, picture: Picture, time_s: float) -> Pieces | None:
+    def cut(self, picture: Channels, time_s: float) -> Pieces | None:
         """Return the picture's foreground, or None if it does not show this scene."""
-        if picture.shape[:2] != self._found.shape:
+        if picture.shape[1:] != self._found.shape:
             return None
         is_time_to_learn = time_s - self._learnt_s >= LEARNING_STEP_S
-        channels = split_channels(self._enhancer.apply(picture))
-        seen = self._compare(channels, time_s, thoroughly=is_time_to_learn)
+        seen = self._compare(self._enhancer.apply(picture), time_s, thoroughly=is_time_to_learn)
         if seen is None:
             return None
         if not (seen.area or is_time_to_learn):
@@ -189,7 +180,7 @@ class Scene:
 
 def warm_up_scene() -> None:
     """Reach every kernel once, on a tiny picture, without the segmenter."""
-    channels = split_channels(np.full((32, 32, 3), 128, np.uint8))
+    channels = np.full((3, 32, 32), 128, np.uint8)
     mask, whole = np.eye(32, dtype=np.uint8), (slice(0, 32), slice(0, 32))
     background = Background(channels.astype(F), np.full((32, 32), TRUSTED, F), 0.0)
     palette, history = Palette(), History(channels, background.trust)

@@ -6,7 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rtdetect.capture.subtraction.pictures import Channels, Plane, Window, centred
+from rtdetect.capture.frames import Channels
+from rtdetect.capture.subtraction.pictures import Plane, Window, centred
 from rtdetect.errors import InputError
 from rtdetect.silhouette import Box
 

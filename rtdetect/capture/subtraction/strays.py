@@ -5,10 +5,11 @@ from numba import njit
 from numpy.typing import NDArray
 
 from rtdetect.arrays import Vector
+from rtdetect.capture.frames import Channels
 from rtdetect.capture.people import is_upright_figure
 from rtdetect.capture.pieces import Pieces, Table
 from rtdetect.capture.subtraction.background import TRUSTED, Background
-from rtdetect.capture.subtraction.pictures import Channels, Colours, F, Plane
+from rtdetect.capture.subtraction.pictures import Colours, F, Plane
 
 GLOW_STEP = 0.7  # in tolerances, averaged along the outline
 STEP_REACH_PX = 2
