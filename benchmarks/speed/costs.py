@@ -12,10 +12,11 @@ from typing import NamedTuple
 import av
 from av.video.reformatter import VideoReformatter
 from inputs import Inputs, Video
-from processes import Usage, replay, run
+from processes import RTDETECT, Running, Usage, free_address, replay, run
 from report import figure
 
 from rtdetect.capture.subtractor import working_size
+from rtdetect.stream.subscriber import Subscription
 
 START_UP_RUNS = 3
 TIMES_LESS_IN_ALL, TIMES_LESS_BEYOND_DECODING = 10, 20
@@ -24,6 +25,12 @@ TIMES_LESS_IN_ALL, TIMES_LESS_BEYOND_DECODING = 10, 20
 class Pose(NamedTuple):
     decoding_ms: float
     rest_ms: float
+
+
+class Round(NamedTuple):
+    own_ms: float
+    floor_ms: float
+    pose: Pose
 
 
 def pose_ms(inputs: Inputs, videos: Sequence[Video], most_frames: int, fps: float = 0) -> Pose:
@@ -67,14 +74,31 @@ def steady_ms(
     return (usage.cpu_s - start_up_s) / frames * 1000, usage
 
 
-def compare_with_pose(own_ms: float, floor_ms: float, pose: Pose, *, in_all: bool) -> None:
-    """`in_all` says whether the target with decoding included applies."""
-    figure("decoding alone", floor_ms, "ms a frame")
-    figure("rtdetect", own_ms, "ms a frame")
-    figure("MediaPipe Pose", sum(pose), "ms a frame")
-    target = TIMES_LESS_IN_ALL if in_all else None
-    figure("less CPU, in all", sum(pose) / own_ms, "times", at_least=target)
-    assert own_ms > floor_ms, "rtdetect cost less than decoding: the runs are too short or noisy"
-    beyond = pose.rest_ms / (own_ms - floor_ms)
-    target = TIMES_LESS_BEYOND_DECODING
-    figure("less CPU, with decoding subtracted from both", beyond, "times", at_least=target)
+def sampled_ms(video: Video, *options: str, settled_s: float, wall_s: float) -> float:
+    """Read `replay`'s CPU time at two statuses: once this much has played, and this long after."""
+    address = free_address()
+    command = (*RTDETECT, "replay", "--json", "--publish", address, *options, video.path)
+    with Subscription(address, statuses=True) as subscription, Running(*command) as running:
+        statuses = running.statuses(subscription)
+        first = next(status for status in statuses if status.time >= settled_s)
+        before_s, until_s, people = running.cpu_s(), running.age_s + wall_s, 0
+        while running.age_s < until_s or not people:
+            last = next(statuses)
+            people += last.people
+        return (running.cpu_s() - before_s) / (last.frames - first.frames) * 1000
+
+
+def compare_with_pose(rounds: Sequence[Round], *, in_all: bool) -> None:
+    """Give each figure's median. `in_all` says whether the target with decoding applies."""
+    figure("decoding alone", median(each.floor_ms for each in rounds), "ms a frame")
+    figure("rtdetect", median(each.own_ms for each in rounds), "ms a frame")
+    figure("MediaPipe Pose", median(sum(each.pose) for each in rounds), "ms a frame")
+    whole = [sum(each.pose) / each.own_ms for each in rounds]
+    beyond = [each.pose.rest_ms / (each.own_ms - each.floor_ms) for each in rounds]
+    assert median(beyond) > 0, "rtdetect cost less than decoding: the runs are too short or noisy"
+    for label, ratios, target in (
+        ("in all", whole, TIMES_LESS_IN_ALL if in_all else None),
+        ("beyond decoding", beyond, TIMES_LESS_BEYOND_DECODING),
+    ):
+        spread = ", ".join(f"{ratio:.1f}" for ratio in ratios)
+        figure(f"less CPU, {label} ({spread})", median(ratios), "times", at_least=target)

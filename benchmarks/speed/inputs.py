@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import av
+
 FPS = 30
 WEBCAM = "people/webcam/ps7_a1_p1_t1.avi"
 EMPTY_ROOM = "people/home/visitors.mp4"  # in its first picture
@@ -58,22 +60,24 @@ class Inputs:
 
     def camera(self) -> Video:
         """The same, for those who play it at its own pace and stop when they have seen enough."""
-        return self._repeated(self.webcam(), 90)
+        return self.repeated(self.webcam(), 90)
 
     def opening(self, seconds: int) -> Video:
         arguments = ("-i", self.webcam().path, "-t", seconds, *X264)
         return self._encoded(f"opening-{seconds}.mp4", *arguments)
 
-    def home(self, seconds: float = 0) -> Video:
-        return self._to_and_fro(
-            self.data / "people/home/home_s3_18.mp4", 15, "640x480", seconds * self.length
-        )
+    def home(self, clip: Path) -> Video:
+        """A clip played to and fro, at its own size and rate."""
+        with av.open(clip) as container:
+            stream = container.streams.video[0]
+            fps, size = round(stream.guessed_rate), f"{stream.width}x{stream.height}"
+        return self._to_and_fro(clip, fps, size, 0)
 
     def empty_room(self, seconds: float = 0) -> Video:
         still = "trim=end_frame=1,scale=640:480,loop=249:1"
         graph = f"{still},settb=1/{FPS},setpts=N,{SENSOR_NOISE}"
         arguments = ("-i", self.data / EMPTY_ROOM, "-vf", graph, "-r", FPS, *X264)
-        return self._repeated(self._encoded("empty.mp4", *arguments), seconds * self.length)
+        return self.repeated(self._encoded("empty.mp4", *arguments), seconds * self.length)
 
     def crowd_masks(self, people: int) -> Video:
         """Different recordings of real people, side by side in two rows of four."""
@@ -92,11 +96,11 @@ class Inputs:
 
     def crowd(self, people: int, seconds: float = 0) -> Video:
         """Those people, painted into the empty room a moment after it is first seen."""
-        room, masks = self._repeated(self.empty_room(), CROWD_ROUND_S), self.crowd_masks(people)
+        room, masks = self.repeated(self.empty_room(), CROWD_ROUND_S), self.crowd_masks(people)
         paint = f"color=0xb02828:640x480:{FPS}:{CROWD_ROUND_S}[paint];[paint][1]alphamerge[people]"
         graph = f"{paint};[0][people]overlay=shortest=1"
         arguments = ("-i", room.path, "-i", masks.path, "-filter_complex", graph, *X264)
-        return self._repeated(
+        return self.repeated(
             self._encoded(f"crowd-{people}.mp4", *arguments), seconds * self.length
         )
 
@@ -104,9 +108,9 @@ class Inputs:
         graph = "split[to][back];[back]reverse[fro];[to][fro]concat"
         graph += f",settb=1/{fps},setpts=N,scale={size},setsar=1"
         arguments = ("-i", clip, "-filter_complex", graph, "-r", fps, *X264)
-        return self._repeated(self._encoded(f"{clip.stem}-{size}.mp4", *arguments), seconds)
+        return self.repeated(self._encoded(f"{clip.stem}-{size}.mp4", *arguments), seconds)
 
-    def _repeated(self, once: Video, seconds: float) -> Video:
+    def repeated(self, once: Video, seconds: float) -> Video:
         rounds = math.ceil(seconds / once.seconds)
         if rounds <= 1:
             return once
