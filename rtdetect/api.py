@@ -44,7 +44,8 @@ def _events(
     source: Source, recogniser: recognising.Recogniser, segmenter: Path | None
 ) -> Generator[Event, None, None]:
     maker = EventMaker(source.name, live=source.live)
-    for step in follow(source, Playback(source, threading.Event()).frames, segmenter=segmenter):
+    playback = Playback(source, threading.Event(), flat_out=True)
+    for step in follow(source, playback.frames, segmenter=segmenter):
         if isinstance(step, Step):
             for cut in step.cuts:
                 for frame in cut.frames:

@@ -63,9 +63,8 @@ class Player:
     def _play(self, source: Source) -> bool:
         if self._stop.is_set():
             return True
-        flat_out = not (self._job.paced or source.live or self._feed)
         reached_s = self._job.reached_s.get(source.name, 0.0)
-        session = Session(self._uplink, source, reached_s, flat_out=flat_out)
+        session = Session(self._uplink, source, reached_s, flat_out=self._is_flat_out(source))
         # On its own, a looping file is one unbroken camera to those who follow its status.
         repeats = self._playlist.loop and len(self._playlist.sources) == 1
         paced = self._job.paced and not source.live
@@ -81,6 +80,9 @@ class Player:
         session.end()
         return True
 
+    def _is_flat_out(self, source: Source) -> bool:
+        return not (self._job.paced or source.live or self._feed)
+
     def _play_once(self, session: Session, pacer: Pacer | None) -> None:
         job, source = self._job, session.source
         playback = Playback(
@@ -89,6 +91,7 @@ class Player:
             patient=job.patient,
             uploads=job.uploads,
             after_s=self._shown_s.get(source.name),
+            flat_out=self._is_flat_out(source),
         )
         preview = Preview(self._feed, source) if self._feed else None
         session.begin(playback.duration_s)
