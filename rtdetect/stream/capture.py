@@ -3,7 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from rtdetect.stream.child import BAD_SOURCE_STATUS, serve_parent
+from rtdetect.stream.child import BAD_SOURCE_STATUS, serve_parent, wait_for_release
 from rtdetect.stream.jobs import CaptureJob
 from rtdetect.stream.startup import loading_kernels
 
@@ -22,11 +22,13 @@ def run(job: CaptureJob, stop: threading.Event) -> int:
         if job.segmenter:
             Subtractor(segmenter=job.segmenter)  # refuse a bad one once, and not for each source
         warm_up(subtracting=not all(source.silhouettes for source in job.sources))
+    if job.held:
+        wait_for_release()
 
     def play(place: int) -> bool:
         playlist, uplink = job.playlists[place], Uplink(job.worker, stop)
         share = uplink.claimed(playlist.sources) if job.shared else None
-        if wait_s := job.wait_s + place * STAGGER_S:
+        if wait_s := job.waits_s[place] if job.waits_s else place * STAGGER_S:
             uplink.wait_until_served()
             stop.wait(wait_s)
         return Player(job, playlist, stop, uplink).play(share)

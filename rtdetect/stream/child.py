@@ -35,6 +35,8 @@ QUIET_LIBRARIES = {
 # Or glibc keeps for each camera's thread the most memory that it has ever needed.
 ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 
+_released = threading.Event()
+
 
 class Child:
     def __init__(self, module: str) -> None:
@@ -50,10 +52,11 @@ class Child:
         self._relay.start()
 
     def assign(self, job: object) -> None:
-        assert self._process.stdin
-        with contextlib.suppress(BrokenPipeError):  # `status` tells of a child that died
-            self._process.stdin.write(pickle.dumps(job))
-            self._process.stdin.flush()
+        self._write(pickle.dumps(job))
+
+    def release(self) -> None:
+        """Let a child go on that has answered from `wait_for_release`."""
+        self._write(b"\n")
 
     def answer(self) -> Any:
         """Wait for what the child passes to `reply`; None if it ends first."""
@@ -80,6 +83,12 @@ class Child:
         self._relay.join()
         with self._process:
             return self._process.wait()
+
+    def _write(self, data: bytes) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):  # `status` tells of a child that died
+            self._process.stdin.write(data)
+            self._process.stdin.flush()
 
     def _relay_errors(self) -> None:
         # Through our own stream, so that a progress bar stays below the child's messages.
@@ -124,6 +133,12 @@ def reply(answer: object) -> None:
     sys.stdout.flush()
 
 
+def wait_for_release() -> None:
+    """Answer True, and return when the parent says so, or has said stop."""
+    reply(True)
+    _released.wait()
+
+
 def serve_parent(run: Callable[[Any, threading.Event], int]) -> NoReturn:
     """Be the child: call `run(job, stop)` and exit with its status."""
     log_to_stderr()
@@ -143,7 +158,9 @@ def serve_parent(run: Callable[[Any, threading.Event], int]) -> NoReturn:
 
 
 def _watch_parent(stop: threading.Event) -> None:
-    os.read(sys.stdin.fileno(), 1)
+    while os.read(sys.stdin.fileno(), 1):
+        _released.set()
     stop.set()
+    _released.set()
     time.sleep(ORPHAN_GRACE_S)
     os._exit(1)

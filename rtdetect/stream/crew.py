@@ -1,13 +1,14 @@
 """The capture processes of one command: how many there are, and when each starts."""
 
 import math
+import threading
 import time
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import accumulate
 
 from rtdetect.events import Event
-from rtdetect.stream.capture import STAGGER_S
 from rtdetect.stream.child import BAD_INPUT_STATUS, BAD_SOURCE_STATUS
 from rtdetect.stream.jobs import CaptureJob
 from rtdetect.stream.protocol import Status
@@ -15,6 +16,10 @@ from rtdetect.stream.supervision import SourceClocks, Supervised
 
 # More would queue for one interpreter, and make the process large.
 CAMERAS_PER_PROCESS = 4
+# Loading a process, or learning a background, would make the cameras that already run drop frames.
+# So all load first, and the next camera waits for longer as the cores fill up.
+LOADING_PATIENCE_S = 30.0
+GAP_S = 0.1  # for each camera that a core has, and shared among the cores
 # One more process for a replay must find this much to do: about twice what it costs to start.
 WORTH_A_PROCESS_S = 2.0
 FINISHED = (0, BAD_SOURCE_STATUS)
@@ -25,6 +30,16 @@ class _Member:
     process: Supervised
     job: CaptureJob
     heard_s: float = -math.inf
+    loaded: bool = False
+
+    def await_loading(self) -> None:
+        self.loaded = bool(self.process.child.answer())
+
+    @property
+    def is_held(self) -> bool:
+        """A process that has died starts again without waiting for the others."""
+        process = self.process
+        return self.job.held and not process.restarted and process.child.status is None
 
 
 class Crew:
@@ -57,12 +72,11 @@ class Crew:
         if self._job.shared:
             for _ in range(self._helpers_wanted()):
                 self._assign(self._enlist(self._job))
-        elif self._unstarted and self._begun:
-            # All load now, while few cameras run. Their cameras then start a few at a time.
-            turn_s = CAMERAS_PER_PROCESS * STAGGER_S * 2 / _cores()
-            for turn, job in enumerate(self._unstarted):
-                self._assign(self._enlist(replace(job, wait_s=turn * turn_s)))
-            self._unstarted.clear()
+        elif not self._unstarted:
+            self._release()
+        elif self._members[0].loaded or self._begun:
+            while self._unstarted:
+                self._assign(self._enlist(self._unstarted.popleft()))
 
     @property
     def working(self) -> bool:
@@ -79,7 +93,9 @@ class Crew:
             if status not in (None, *FINISHED) or (status == 0 and member.job.endless):
                 names = (source.name for source in member.job.sources)
                 reached_s = self._clocks.read(names)
-                member.process.revive(replace(member.job, reached_s=reached_s, wait_s=0.0))
+                member.process.revive(
+                    replace(member.job, reached_s=reached_s, held=False, waits_s=())
+                )
         all_over = not self._unstarted and all(status in FINISHED for status in statuses)
         return not (all_over and BAD_SOURCE_STATUS in statuses)
 
@@ -111,6 +127,20 @@ class Crew:
     def _assign(self, member: _Member) -> None:
         member.job = replace(member.job, worker=self._worker)
         member.process.child.assign(member.job)
+        if member.job.held:
+            threading.Thread(target=member.await_loading, daemon=True).start()
+
+    def _release(self) -> None:
+        held = [member for member in self._members if member.is_held]
+        is_late = any(
+            time.monotonic() - each.process.began_s > LOADING_PATIENCE_S
+            for each in held
+            if not each.loaded
+        )
+        if is_late or all(member.loaded for member in held):
+            for member in (each for each in held if each.loaded):
+                member.job = replace(member.job, held=False)
+                member.process.child.release()
 
     def _helpers_wanted(self) -> int:
         """Guess the work that is left from how long the files so far have taken."""
@@ -130,6 +160,9 @@ def _divided(job: CaptureJob) -> list[CaptureJob]:
     local = tuple(each for each in job.playlists if each.sources[0].name not in away)
     count = math.ceil(len(local) / CAMERAS_PER_PROCESS)
     here = [replace(job, playlists=local[first::count], cluster=None) for first in range(count)]
+    if count > 1:
+        waits_s = tuple(accumulate(GAP_S * begun / _cores() ** 2 for begun in range(len(local))))
+        here = [replace(each, held=True, waits_s=waits_s[n::count]) for n, each in enumerate(here)]
     return [replace(job, playlists=remote), *here] if remote else here
 
 

@@ -1,6 +1,8 @@
 """Carries what the page draws, and only while a tab is watching it."""
 
+import math
 import struct
+import time
 from typing import Literal
 
 import msgspec
@@ -10,6 +12,7 @@ from rtdetect.stream.sockets import connect, open_socket, send_parts, waiting
 
 Channel = Literal["picture", "thumbnail", "templates"]
 MAX_QUEUED_MESSAGES = 4
+ASK_EVERY_S = 0.25  # asking at every frame would cost a camera that nobody watches
 
 
 def feed_topic(channel: Channel, source: str) -> bytes:
@@ -23,11 +26,14 @@ class Feed:
         self._socket = open_socket(zmq.XPUB, sndhwm=MAX_QUEUED_MESSAGES)
         connect(self._socket, address)
         self._wanted: set[bytes] = set()
+        self._asked_s = -math.inf
 
     def wants(self, channel: Channel, source: str) -> bool:
-        for change, *_ in waiting(self._socket):
-            (self._wanted.add if change[0] else self._wanted.discard)(change[1:])
-        return feed_topic(channel, source) in self._wanted
+        if time.monotonic() - self._asked_s >= ASK_EVERY_S:
+            self._asked_s = time.monotonic()
+            for change, *_ in waiting(self._socket):
+                (self._wanted.add if change[0] else self._wanted.discard)(change[1:])
+        return bool(self._wanted) and feed_topic(channel, source) in self._wanted
 
     def send(self, channel: Channel, source: str, payload: bytes, **fields: object) -> None:
         """The body is laid out as the page reads it: a length, that much JSON, the payload."""

@@ -34,7 +34,8 @@ class CaptureJob:
     uploads: str | None = None  # and for the frames of a browser's camera
     reached_s: dict[str, float] = field(default_factory=dict)  # by each source, before a restart
     cluster: Cluster | None = None
-    wait_s: float = 0.0  # before its first camera starts
+    held: bool = False  # say when it has loaded, and then wait for the parent to let it begin
+    waits_s: tuple[float, ...] = ()  # from then until each playlist starts
 
     @property
     def archive(self) -> bool:
