@@ -12,7 +12,7 @@ from rtdetect.stream.keys import Keys, load_keys
 
 ANY_LOOPBACK_PORT = "tcp://127.0.0.1:*"
 Socket = zmq.Socket[bytes]
-_NOBLOCK, _SNDMORE = int(zmq.NOBLOCK), int(zmq.SNDMORE)  # an enum costs more than a send
+_POLLIN, _SNDMORE = int(zmq.POLLIN), int(zmq.SNDMORE)  # arithmetic on enums costs more than a send
 _ADDRESS = re.compile(r"(?:(?P<scheme>tcp|curve)://)?(?P<host>[^/]+):(?P<port>[0-9]+|\*)")
 
 
@@ -79,17 +79,9 @@ def resolve(address: str, *, serving: bool) -> tuple[str, Keys | None]:
 
 
 def waiting(socket: Socket) -> Iterator[list[bytes]]:
-    """Yield the messages that have arrived, at half the cost of `recv_multipart`."""
-    parts = []
-    try:
-        while True:
-            part = socket.recv(_NOBLOCK, copy=False)
-            parts.append(part.bytes)
-            if not part.more:
-                yield parts
-                parts = []
-    except zmq.Again:
-        return
+    """Yield the messages that have arrived."""
+    while int(socket.get(zmq.EVENTS)) & _POLLIN:
+        yield socket.recv_multipart()
 
 
 def send_parts(socket: Socket, parts: list[bytes], flags: int = 0) -> None:
