@@ -1,24 +1,38 @@
 """`replay` beside MediaPipe Pose, both at the recording's pace.
 
-Work costs more when a process sleeps between frames, as it does for a camera.
+Work costs more when a process sleeps between frames, as it does for a camera. The three take turns,
+each of one round of the clip; rtdetect is suspended meanwhile, and catches up before it is timed.
 """
 
-from costs import Round, compare_with_pose, decoding_ms, pose_ms, sampled_ms
+from contextlib import closing
+from statistics import mean
+
+from costs import decoding_ms
 from inputs import FPS, Inputs
 from report import heading
+from rivals import Costs, Pose, compare_with_pose, replaying
 
-ROUNDS = 3
+TURNS = 4
 SETTLED_S = 10.0
-
-
-def one_round(inputs: Inputs) -> Round:
-    once, webcam = inputs.webcam(), inputs.camera()
-    own_ms = sampled_ms(webcam, settled_s=SETTLED_S, wall_s=2 * once.seconds * inputs.length)
-    floor_ms = decoding_ms([webcam], fps=FPS, frames=round(once.frames * inputs.length))
-    return Round(own_ms, floor_ms, pose_ms(inputs, [webcam], once.frames, FPS))
+CATCH_UP_S = 2.0
 
 
 def measure(inputs: Inputs) -> None:
+    once, webcam, own_ms, floor_ms = inputs.webcam(), inputs.repeated(inputs.webcam(), 1800), [], []
     heading(f"Webcam clip, to and fro, at {FPS} fps")
-    rounds = range(max(1, round(ROUNDS * inputs.length)))
-    compare_with_pose([one_round(inputs) for _ in rounds], in_all=True)
+    with (
+        closing(Pose(inputs, [webcam], webcam.frames, FPS)) as pose,
+        replaying(webcam.path) as replay,
+    ):
+        replay.settle(SETTLED_S)
+        for _ in range(max(1, round(TURNS * inputs.length))):
+            replay.play(CATCH_UP_S)
+            before_s, before_frames = replay.running.cpu_s(), replay.frames
+            replay.play(once.seconds)
+            own_ms.append(
+                (replay.running.cpu_s() - before_s) / (replay.frames - before_frames) * 1000
+            )
+            with replay.suspended():
+                floor_ms.append(decoding_ms([once], fps=FPS))
+                pose.advance(once.frames)
+    compare_with_pose(Costs(mean(own_ms), mean(floor_ms), replay.saw_people), pose, in_all=True)
