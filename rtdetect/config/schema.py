@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from rtdetect.outputs.page.settings import DEFAULT_HOST, DEFAULT_PORT, MIN_TOKEN_LENGTH
 from rtdetect.sources import DEFAULT_SENSITIVITY, MAX_NAME_LENGTH
+from rtdetect.stream.journal import KEEP_DAYS, MAX_MESSAGES
 from rtdetect.stream.protocol import EVENTS_ADDRESS
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -55,9 +56,11 @@ class Events(Table):
 
 class Journal(Table):
     path: str | None = Field(None, min_length=1, description=QUOTED)
-    keep_days: float = Field(30, gt=0, le=36500, description="Write a number of days above 0.")
+    keep_days: float = Field(
+        KEEP_DAYS, gt=0, le=36500, description="Write a number of days above 0."
+    )
     max_messages: int = Field(
-        1_000_000, ge=1, le=10**12, description="Write a whole number above 0."
+        MAX_MESSAGES, ge=1, le=10**12, description="Write a whole number above 0."
     )
 
 

@@ -21,6 +21,7 @@ MAX_UNSAVED_MESSAGES = 10_000
 MAX_MESSAGES_IN_MEMORY = 100_000
 BATCH_MESSAGES = 500
 PRUNED_AT_ONCE = 5000
+KEEP_DAYS, MAX_MESSAGES = 30.0, 1_000_000
 _SCHEMA = """
 CREATE TABLE events (seq INTEGER PRIMARY KEY, wall_time TEXT NOT NULL, message TEXT NOT NULL);
 CREATE INDEX events_by_time ON events (wall_time);
@@ -43,8 +44,9 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, slots=True)
 class JournalSettings:
     path: Path | None = None  # None for one in memory
-    keep_days: float = 30.0
-    max_messages: int = 1_000_000
+    # None for the limit that the file was last given, so that merely opening it deletes nothing.
+    keep_days: float | None = None
+    max_messages: int | None = None
 
 
 class Journal:
@@ -61,6 +63,8 @@ class Journal:
                 settings.path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(settings.path or ":memory:")
             self._prepare()
+            self._keep_days = self._limit("keep_days", settings.keep_days, KEEP_DAYS)
+            self._max_messages = self._limit("max_messages", settings.max_messages, MAX_MESSAGES)
             self.id: str = self._db.execute("SELECT id FROM journal").fetchone()[0]
         except (sqlite3.Error, OSError) as error:
             raise InputError(
@@ -81,6 +85,17 @@ class Journal:
         self._db.execute("PRAGMA journal_mode = WAL")
         # Anything less could forget a published message in a power cut, and reuse its number.
         self._db.execute("PRAGMA synchronous = FULL")
+
+    def _limit(self, name: str, given: float | None, default: float) -> float:
+        """Remember a limit that is given, or recall one that is not."""
+        remembered = None
+        with suppress(sqlite3.OperationalError), self._db:  # the disk may be full
+            self._db.execute("CREATE TABLE IF NOT EXISTS limits (name TEXT PRIMARY KEY, value)")
+            query = "SELECT max(value) FROM limits WHERE name = ?"
+            (remembered,) = self._db.execute(query, (name,)).fetchone()
+            if given not in (None, remembered):
+                self._db.execute("REPLACE INTO limits VALUES (?, ?)", (name, given))
+        return given or remembered or default
 
     @property
     def last(self) -> int:
@@ -155,8 +170,8 @@ class Journal:
 
     def prune(self) -> bool:
         """Delete as many old messages as take a moment, and return whether more may be left."""
-        oldest = wall_time(datetime.now(UTC) - timedelta(days=self._settings.keep_days))
-        kept = self._settings.max_messages
+        oldest = wall_time(datetime.now(UTC) - timedelta(days=self._keep_days))
+        kept = self._max_messages
         surplus = self.last - (kept if self._settings.path else min(kept, MAX_MESSAGES_IN_MEMORY))
         with suppress(sqlite3.OperationalError), self._db:  # even deleting needs room
             deleted = self._db.execute(_PRUNE, (oldest, surplus, PRUNED_AT_ONCE)).rowcount

@@ -88,6 +88,17 @@ def test_seq_survives_a_restart_and_pruning(tmp_path):
         assert journal.after(0, 10) == stored[2:]
 
 
+def test_a_journal_keeps_to_the_limits_that_it_was_last_given(tmp_path):
+    path, old = tmp_path / "journal.sqlite", wall_time(datetime.now(UTC) - timedelta(days=100))
+    with closing(Journal(JournalSettings(path, keep_days=365, max_messages=3))) as journal:
+        journal.append([wave(wall_time=old)] * 4)
+    with publishing(free_address(), path), closing(Journal(JournalSettings(path))) as journal:
+        assert [event.seq for event in journal.after(0, 9)] == [2, 3, 4]
+    with closing(Journal(JournalSettings(path, keep_days=30))) as journal:
+        journal.prune()
+        assert journal.after(0, 9) == []
+
+
 def test_pruning_goes_a_little_at_a_time(tmp_path, monkeypatch):
     monkeypatch.setattr("rtdetect.stream.journal.PRUNED_AT_ONCE", 4)
     with closing(Journal(JournalSettings(tmp_path / "journal.sqlite", max_messages=3))) as journal:
@@ -159,6 +170,7 @@ def test_a_late_subscriber_begins_where_it_asks(since, first):
     address = free_address()
     with publishing(address) as publisher:
         publisher.publish(waves(1200))
+        publisher._opened_s -= 60  # one that came just as the worker started would get everything
         with rtdetect.subscribe(address, since=since) as subscription:
             seqs = receive(publisher, subscription, 1201 - first)
             publisher.publish(waves(5))
