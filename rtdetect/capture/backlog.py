@@ -1,13 +1,14 @@
 """Keeps a network stream's delay from building up behind a decoder that is too slow."""
 
-import queue
 import threading
 import time
 from collections.abc import Generator, Iterator
+from queue import SimpleQueue
 from typing import Generic, Protocol, TypeVar
 
 MAX_WAIT_S = 1.0
 MAX_WAITING_PACKETS = 256
+FULL_PAUSE_S = 0.01  # a bounded Queue would need none, but costs far more for each packet
 KEYFRAME_PATIENCE_S = 10.0  # some streams mark none
 
 
@@ -29,7 +30,7 @@ class Backlog(Generic[P]):
         self.arrived_s = 0.0  # of the packet last passed on
         self.skipped = 0
         self._packets = packets
-        self._waiting: queue.Queue[tuple[P, float] | None] = queue.Queue(MAX_WAITING_PACKETS)
+        self._waiting: SimpleQueue[tuple[P, float] | None] = SimpleQueue()
         self._error: Exception | None = None
         self._closed = threading.Event()
 
@@ -60,6 +61,8 @@ class Backlog(Generic[P]):
         try:
             for packet in self._packets:
                 self._waiting.put((packet, time.monotonic()))
+                while self._waiting.qsize() >= MAX_WAITING_PACKETS:
+                    time.sleep(FULL_PAUSE_S)
                 if self._closed.is_set():
                     break
         except Exception as error:

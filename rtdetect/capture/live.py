@@ -2,9 +2,9 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, suppress
+from queue import Empty, SimpleQueue
 
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Outage
 from rtdetect.errors import InputError
@@ -27,16 +27,19 @@ class LiveReader:
     """
 
     def __init__(self, connect: Connect, *, patient: bool, advice: str = "") -> None:
-        self.dropped = 0
+        self._stale = self._overtaken = 0  # one count for each thread
         self._silence = Outage(f"No pictures are arriving. {advice}".strip())
         self._connect = connect
         # macOS asks for permission to use a camera only when the main thread opens it.
         self._connection = None if patient else connect()
-        self._waiting: deque[Frame | Outage] = deque()
-        self._changed = threading.Condition()
+        self._waiting: SimpleQueue[Frame | Outage] = SimpleQueue()
         self._closed = threading.Event()
         self._first_frame_s: float | None = None
         self._clock_s = -NOMINAL_STEP_S
+
+    @property
+    def dropped(self) -> int:
+        return self._stale + self._overtaken
 
     def frames(self, stop: threading.Event) -> Generator[Frame | Outage, None, None]:
         """Yield fresh frames until `stop`, and an Outage every WAKE_S while there are none."""
@@ -57,23 +60,22 @@ class LiveReader:
             reader.join(WAKE_S)  # long enough to release a camera that is working
 
     def _take(self) -> Frame | Outage | None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting, WAKE_S)
-            while self._waiting:
-                item = self._waiting.popleft()
-                if isinstance(item, Outage) or time.monotonic() - item.captured_s <= STALE_S:
-                    return item
-                self.dropped += 1
-        return None
+        try:
+            item = self._waiting.get(timeout=WAKE_S)
+            while isinstance(item, Frame) and time.monotonic() - item.captured_s > STALE_S:
+                self._stale += 1
+                item = self._waiting.get_nowait()
+        except Empty:
+            return None
+        return item
 
     def _put(self, item: Frame | Outage) -> None:
-        with self._changed:
-            if len(self._waiting) == MAX_WAITING_FRAMES:
-                self.dropped += isinstance(self._waiting.popleft(), Frame)
-            if isinstance(item, Frame):
-                self.dropped += item.skipped
-            self._waiting.append(item)
-            self._changed.notify()
+        if self._waiting.qsize() >= MAX_WAITING_FRAMES:
+            with suppress(Empty):
+                self._overtaken += isinstance(self._waiting.get_nowait(), Frame)
+        if isinstance(item, Frame):
+            self._overtaken += item.skipped
+        self._waiting.put(item)
 
     def _keep_reading(self) -> None:
         while not self._closed.is_set():
