@@ -91,6 +91,13 @@ def test_undoing_a_drift_agrees_with_opencv(
     assert error.max() <= (25 if zoom else 3)  # an eighth of a pixel, on the sharpest edge
 
 
+def test_undoing_a_shift_makes_no_colour_beyond_those_that_it_mixes() -> None:
+    channels = np.full((3, 16, 16), 255, np.uint8)
+    channels[:, 8, 8] = 0
+    for right, down in np.random.default_rng(6).uniform((0.2, 0.99), (0.8, 1), (2000, 2)).tolist():
+        assert Drift(right, down).undo(channels)[0, 8, 8] >= 250
+
+
 WHOLE = spans_of(np.s_[0:23, 0:40], 23)
 RAGGED = np.int32([[0, 0], [8, 24], [0, 32], [24, 40], [3, 19], [9, 40]]).repeat(BAND_ROWS, 0)[:23]
 

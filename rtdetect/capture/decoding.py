@@ -34,6 +34,7 @@ MAX_FRAME_SIDE_PX = 8192
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE_PX**2)}
 
 # To learn what a file holds, FFmpeg would decode up to twenty pictures and throw them away.
+# This reads further instead, so it is not for a pipe, which may have a camera behind it.
 PROBING_OPTIONS = {"skip_frame": "nokey"}
 
 PLANAR_FORMATS = {f"yuv{full}{kind}p" for full in ("", "j") for kind in (420, 422, 444)}
@@ -138,9 +139,10 @@ def open_file(path: str) -> Video:
     if Path(path).is_dir():
         paths, step_s = images.numbered_images(Path(path)), images.step_s(Path(path))
         return Video(_image_frames(paths, step_s), len(paths) * step_s)
+    options = PROBING_OPTIONS if Path(path).is_file() else None
     try:
         # The prefix keeps a colon in the name from being read as a protocol.
-        container = av.open(f"file:{path}", options=PROBING_OPTIONS, metadata_errors="replace")
+        container = av.open(f"file:{path}", options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise InputError(
             f"Cannot read {path} as a video ({error.strerror}). Check that it is complete, and "

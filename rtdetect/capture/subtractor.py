@@ -140,5 +140,5 @@ def _is_dark(picture: Channels) -> bool:
 
 def warm_up() -> None:
     """Compile or load the kernels, so that the first frame does not wait for them."""
-    _is_dark(np.zeros((1, 1, 3), np.uint8))
+    _is_dark(np.zeros((3, 1, 1), np.uint8))
     warm_up_scene()

@@ -23,12 +23,12 @@ def run(job: CaptureJob, stop: threading.Event) -> int:
             Subtractor(segmenter=job.segmenter)  # refuse a bad one once, and not for each source
         warm_up(subtracting=not all(source.silhouettes for source in job.sources))
     if job.held:
-        wait_for_release()
+        wait_for_release(stop)
 
     def play(place: int) -> bool:
         playlist, uplink = job.playlists[place], Uplink(job.worker, stop)
         share = uplink.claimed(playlist.sources) if job.shared else None
-        if wait_s := job.waits_s[place] if job.waits_s else place * STAGGER_S:
+        if wait_s := max(job.waits_s[place] if job.waits_s else 0, place * STAGGER_S):
             uplink.wait_until_served()
             stop.wait(wait_s)
         return Player(job, playlist, stop, uplink).play(share)

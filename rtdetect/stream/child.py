@@ -1,7 +1,8 @@
 """Starts a module as a child process, and keeps the child from outliving its parent.
 
-The job goes down the child's standard input, where no other user can read a password in it. When
-that pipe closes, because the parent said stop or because it died, the child stops.
+The job goes down the child's standard input, where no other user can read a password in it. A
+later byte releases a child that waits. When that pipe closes, because the parent said stop or
+because it died, the child stops.
 """
 
 import _thread
@@ -25,6 +26,7 @@ BAD_SOURCE_STATUS = 3  # of a child that has done its job, but could not read so
 INTERRUPTED_STATUS = 130
 ORPHAN_GRACE_S = 5.0
 INSIST_AFTER_S = 1.0
+WAKE_S = 0.1
 # Pools of threads cost more CPU than they save on pictures this small.
 QUIET_LIBRARIES = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -133,10 +135,11 @@ def reply(answer: object) -> None:
     sys.stdout.flush()
 
 
-def wait_for_release() -> None:
-    """Answer True, and return when the parent says so, or has said stop."""
+def wait_for_release(stop: threading.Event) -> None:
+    """Answer True, and return when the parent says so, or on a stop."""
     reply(True)
-    _released.wait()
+    while not (_released.wait(WAKE_S) or stop.is_set()):
+        pass
 
 
 def serve_parent(run: Callable[[Any, threading.Event], int]) -> NoReturn:
@@ -161,6 +164,5 @@ def _watch_parent(stop: threading.Event) -> None:
     while os.read(sys.stdin.fileno(), 1):
         _released.set()
     stop.set()
-    _released.set()
     time.sleep(ORPHAN_GRACE_S)
     os._exit(1)

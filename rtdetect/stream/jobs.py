@@ -35,7 +35,7 @@ class CaptureJob:
     reached_s: dict[str, float] = field(default_factory=dict)  # by each source, before a restart
     cluster: Cluster | None = None
     held: bool = False  # say when it has loaded, and then wait for the parent to let it begin
-    waits_s: tuple[float, ...] = ()  # from then until each playlist starts
+    waits_s: tuple[float, ...] = ()  # from then until each playlist starts, at least
 
     @property
     def archive(self) -> bool:

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from itertools import islice
+from threading import Event
 
 import av
 import cv2
@@ -12,6 +13,8 @@ from harness import FPS, GREETING, assert_whole, ended, parse, program, refusal,
 
 from rtdetect.capture.decoding import MAX_FRAME_SIDE_PX, open_file
 from rtdetect.errors import InputError
+from rtdetect.sources import parse_source
+from rtdetect.stream.playback import AHEAD_FRAMES, Playback
 
 H264 = "-c:v libx264 -preset ultrafast -crf 18"
 FORMS = {
@@ -195,3 +198,15 @@ def test_an_output_replaces_neither_an_image_nor_an_unfinished_download(greeting
     download = shutil.copy(greeting, folder / "clip.mp4.part")
     assert "also an input" in refusal("replay", download, "--output", folder / "clip.mp4")
     assert "also an input" in refusal("classify", folder, "--plot", folder / "cam2_3.png")
+
+
+def test_reading_ahead_loses_no_frame_of_a_file_that_breaks_off(pictures, tmp_path):
+    whole = write_video(tmp_path / "whole.mkv", pictures[:150]).read_bytes()
+    (half := tmp_path / "half.mkv").write_bytes(whole[: len(whole) * 2 // 3])
+    times_s = {False: [], True: []}
+    for flat_out, seen in times_s.items():
+        with pytest.raises(InputError, match="is cut off"):
+            for frame in Playback(parse_source(str(half)), Event(), flat_out=flat_out).frames:
+                seen.append(frame.time_s)
+    assert times_s[True] == times_s[False]
+    assert len(times_s[True]) > AHEAD_FRAMES

@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import joblib
@@ -129,6 +130,37 @@ def test_cameras_are_spread_over_processes_that_restart_alone(start, config, tmp
         witness.next(Status, names[-1], lambda status: status.state == "starting")
         assert service.stop(signal.SIGTERM) == 0
     assert service.errors.count("Cannot read") == len(names)
+
+
+@pytest.mark.parametrize("fate", ["slow", "frozen", "killed"])
+def test_cameras_wait_for_a_process_that_loads_but_not_for_ever(clip, tmp_path, monkeypatch, fate):
+    monkeypatch.setattr(crew, "CAMERAS_PER_PROCESS", 1)
+    monkeypatch.setattr(crew, "LOADING_PATIENCE_S", 1 if fate == "frozen" else 600)
+    sources = [parse_source(str(path)) for path in links(tmp_path, clip, 2)]
+    job = CaptureJob(tuple(Playlist((each,), loop=True) for each in sources), patient=True)
+    resumed = threading.Event()
+
+    def hinder():
+        wait_for(lambda: len(own_children("capture")) == 2)
+        (second,) = set(own_children("capture")) - {first}
+        second.kill() if fate == "killed" else second.suspend()
+        if fate == "slow":
+            time.sleep(1)  # in which the first must not begin
+            resumed.set()
+            second.resume()
+
+    with (
+        pipeline.Pipeline(job, WORKER) as running,
+        closing(running.messages(threading.Event(), stay=True)) as messages,
+        ThreadPoolExecutor() as pool,
+    ):
+        (first,) = own_children("capture")
+        hindering = pool.submit(hinder)
+        next(each for each in messages if each.source == "clip0")
+        assert resumed.is_set() == (fate == "slow")
+        if fate != "frozen":
+            next(each for each in messages if each.source == "clip1")
+        hindering.result()
 
 
 def test_files_that_are_held_up_show_it_and_only_a_loop_drops_frames(start, config, clip, greeting):

@@ -82,10 +82,10 @@ def _undo(channels: Channels, right: float, down: float, zoom: float, turn: floa
             from_y = min(max(y + down + turn * u + zoom * v, 0), height - 1)
             column, upper = U(from_x), U(from_y)
             lower = U(min(int(from_y) + 1, height - 1))
-            across, below = from_x - column, from_y - upper
-            d = np.uint16(WHOLE * across * below + 0.5)
-            b, e = np.uint16(WHOLE * across + 0.5) - d, np.uint16(WHOLE * below + 0.5) - d
-            a = np.uint16(WHOLE - b - e - d)
+            across, below = round(WHOLE * (from_x - column)), round(WHOLE * (from_y - upper))
+            both = (across * below + WHOLE // 2) // WHOLE  # so rounded that no weight is negative
+            a, b = np.uint16(WHOLE - across - below + both), np.uint16(across - both)
+            e, d = np.uint16(below - both), np.uint16(both)
             for c in range(3):
                 for x in range(U(length)):
                     at, next_to = column + x, column + x + U(1)
