@@ -10,7 +10,7 @@ from collections import defaultdict
 
 import numpy as np
 from inputs import FPS, Inputs
-from processes import await_cameras, free_address, service
+from processes import MB, await_cameras, free_address, service
 from report import figure, heading
 from saturation import LAG_TARGET_S, Load, saturate
 
@@ -46,12 +46,14 @@ def trial(inputs: Inputs, cameras: int, seconds: float) -> tuple[Load, float, li
                 lags_s[message.source].append(time.monotonic() - message.frames / FPS)
         cores = (running.cpu_s() - before_s) / (running.age_s - began_s)
         memory_mb = running.memory_mb()
+        largest_mb = max(each.memory_info().rss for each in running.family()) / MB
     load = Load(
         dropped=dropped(statuses) - dropped(early),
         delay_ms=np.percentile([status.worst_delay_ms for status in statuses], 99),
         cores=cores,
         memory_mb=memory_mb,
         lag_s=max(max(each) - each[0] for each in lags_s.values()),
+        largest_mb=largest_mb,
     )
     assert len(eventful) == cameras or not load.holds, f"only {len(eventful)} cameras gave events"
     return load, online_s, early
@@ -65,6 +67,7 @@ def measure(inputs: Inputs) -> None:
     figure("dropped", dropped(early), "frames")
     heading("Steady state")
     load.show(memory_target_mb=2000)
+    figure("the largest process, with four cameras", load.largest_mb, "MB")
     figure("furthest that a camera fell behind the clock", load.lag_s, "s", at_most=LAG_TARGET_S)
     steps = int(3 * inputs.length)
     saturate(lambda count: trial(inputs, count, 7)[0], CAMERAS, load, steps, MOST_CAMERAS)

@@ -17,6 +17,7 @@ class Load:
     cores: float
     memory_mb: float
     lag_s: float = 0.0  # how far the slowest source fell behind the wall clock
+    largest_mb: float = 0.0  # of several processes
 
     @property
     def holds(self) -> bool:

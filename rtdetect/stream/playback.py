@@ -21,7 +21,7 @@ from rtdetect.sources import Source
 from rtdetect.stream.sockets import connect, open_socket
 
 MAX_QUEUED_UPLOADS = 4
-AHEAD_FRAMES, AHEAD_PIXELS = 32, 8_000_000  # whichever comes first; the pixels take 12 MB
+AHEAD_FRAMES, AHEAD_PIXELS = 32, 5_000_000  # whichever comes first; the pixels take 8 MB
 
 
 class Playback:

@@ -43,6 +43,11 @@ def pick_samples(pictures: list[Channels]) -> list[Channels]:
 
 
 def first_background(seen: list[Channels], segmenter: Segmenter) -> tuple[Background, Palette]:
+    colour, trust, noise, palette = _find_room(seen, segmenter)
+    return Background(colour, trust, noise), palette
+
+
+def _find_room(seen: list[Channels], segmenter: Segmenter) -> tuple[Colours, Plane, float, Palette]:
     """Give each pixel the colour, of those it had, that is least likely to be a person's."""
     samples, noise = _aligned(seen)
     same = _same_colour(samples, SAME_LEVELS + SAME_PER_NOISE * noise)
@@ -50,10 +55,14 @@ def first_background(seen: list[Channels], segmenter: Segmenter) -> tuple[Backgr
     beliefs, asked = _look_closely(samples, _search(samples, segmenter), moved, segmenter)
 
     # An answer about one sample holds for every other in which the pixel looks the same.
-    counts = same.sum(axis=1, dtype=F)
-    beliefs = np.einsum("ijyx,jyx->iyx", same, beliefs) / counts
-    needed = belief_needed(moved)
-    votes = np.array([vote(belief, needed) for belief in beliefs])
+    counts = same.view(np.uint8).sum(axis=1, dtype=np.uint8)
+    beliefs = np.einsum("ijyx,jyx->iyx", same, beliefs)
+    beliefs /= counts
+    needed, last_belief = belief_needed(moved), beliefs[-1].copy()
+    in_doubt = COLOUR_VOTE * np.maximum(grown(beliefs.max(axis=0), HALO_PX), moved)
+    votes = beliefs  # in place, since this is when a capture process is at its largest
+    for sample_votes in votes:
+        sample_votes[:] = vote(sample_votes, needed)
     whole = (slice(0, moved.shape[0]), slice(0, moved.shape[1]))
     palette = Palette()
     for sample, sample_votes, count in zip(samples, votes, counts, strict=True):
@@ -61,14 +70,13 @@ def first_background(seen: list[Channels], segmenter: Segmenter) -> tuple[Backgr
         palette.learn(sample, whole, sample_votes < SURELY_PERSON, room)
     palette.settle()
 
-    votes *= BRIEF_VOTE + STEADY_VOTE * counts / len(samples)
-    in_doubt = COLOUR_VOTE * np.maximum(grown(beliefs.max(axis=0), HALO_PX), moved)
-    for sample, sample_votes in zip(samples, votes, strict=True):
+    for sample, sample_votes, count in zip(samples, votes, counts, strict=True):
+        sample_votes *= BRIEF_VOTE + STEADY_VOTE * count.astype(F) / len(samples)
         odds = palette.odds_in(sample, spans_of(whole, len(moved)))
         sample_votes -= in_doubt * odds
     colour, trust = _likeliest_room(votes, same, samples)
-    trust[find_phantoms(trust < 0, beliefs[-1], moved, odds, len(trust))] = TRUSTED
-    return Background(colour, trust, noise), palette
+    trust[find_phantoms(trust < 0, last_belief, moved, odds, len(trust))] = TRUSTED
+    return colour, trust, noise, palette
 
 
 def _likeliest_room(votes: Plane, same: Flags, samples: Samples) -> tuple[Colours, Plane]:
