@@ -8,7 +8,7 @@ import numpy as np
 from rtdetect.learning.alignment import Movement, learn, movements_by_activity
 from rtdetect.learning.examples import Example, View
 from rtdetect.learning.ranking import align, by_hmm, state_probabilities
-from rtdetect.recognition.model_file import Hmm, ModelSet
+from rtdetect.recognition.model_file import Hmm, ModelSet, output_of
 from rtdetect.training.dataset import Dataset, concatenate, episode, quantised
 from rtdetect.training.network import Schedule, fit_network
 from rtdetect.training.targets import IGNORED, NO_ACTIVITY, Targets
@@ -38,7 +38,7 @@ def _known_path(models: ModelSet, movement: Movement) -> tuple[slice, np.ndarray
     twins = [i for i in twins if models.hmms[i].side == label.side] or twins
     best = max(twins, key=lambda twin: judged[frames, twin].sum())
     hmm = models.hmms[best]
-    return frames, 1 + best * hmm.states + align(hmm, judged[frames, best])[1]
+    return frames, output_of(best, align(hmm, judged[frames, best])[1], hmm.states)
 
 
 def _episodes(example: Example, outputs: np.ndarray) -> Iterator[Dataset]:
@@ -92,7 +92,7 @@ def tune(
             continue
         taught = learn(activity, movements, base.features, states=states, twins=activity in mirror)
         for movement, twin, path in taught.paths:
-            outputs[movement.example][movement.frames] = 1 + (len(hmms) + twin) * states + path
+            outputs[movement.example][movement.frames] = output_of(len(hmms) + twin, path, states)
         hmms += taught.hmms
 
     parts = [part for example in examples for part in _episodes(example, outputs[example])]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import convert
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rtdetect.activities import SIDES, Side
 from rtdetect.archive import read_archive, write_archive
@@ -88,9 +88,14 @@ def twins(hmms: tuple[Hmm, ...]) -> list[int]:
     return [place.get((hmm.activity, other[hmm.side]), index) for index, hmm in enumerate(hmms)]  # type: ignore[arg-type]
 
 
+def output_of(hmm: ArrayLike, state: ArrayLike, states: int) -> NDArray[np.int64]:
+    """The emission's output for a state of an HMM that has this many. Output 0 is no activity."""
+    return np.asarray(1 + np.multiply(hmm, states) + state, np.int64)
+
+
 def mirrored_outputs(hmms: tuple[Hmm, ...]) -> NDArray[np.int64]:
     """The emission's output for the mirror image of each output; -1 where there is none."""
-    states = 1 + np.arange(len(hmms) * hmms[0].states).reshape(len(hmms), -1)[twins(hmms)]
+    states = output_of(np.c_[twins(hmms)], np.arange(hmms[0].states), hmms[0].states)
     for own, hmm in zip(states, hmms, strict=True):
         own[:] = -1 if hmm.one_way else np.roll(own, -hmm.mirror_shift)
     return np.concatenate([[0], states.ravel()])

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rtdetect.activities import ACTIVITIES, FACING_ACTIVITIES, HANDED_MODELS, REPEATING_ACTIVITIES
 from rtdetect.arrays import Floats
+from rtdetect.recognition.model_file import output_of
 from rtdetect.training.body import Build, fingertips
 from rtdetect.training.footage import Footage
 from rtdetect.training.motion import (
@@ -69,7 +70,7 @@ def targets(footage: Footage, spans: tuple[Span, ...]) -> Targets:
         else:
             progress = (times_s - span.start_s) / (span.end_s - span.start_s)
         twins = [i for i, (activity, _) in enumerate(HANDED_MODELS) if activity == span.activity]
-        outputs[frames] = 1 + STATES * np.array(twins) + (progress * STATES).astype(int)[:, None]
+        outputs[frames] = output_of(twins, (progress * STATES).astype(int)[:, None], STATES)
         rightness[frames] = _rightness(footage, span, frames)
     return Targets(outputs, rightness)
 
