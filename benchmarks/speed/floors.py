@@ -16,6 +16,7 @@ def measure(inputs: Inputs) -> None:
         heading(f"{title}: {once}")
         costs = in_turns(inputs, [inputs.repeated(once, endless_s)])
         assert costs.saw_people == occupied, f"rtdetect saw people: {costs.saw_people}"
+        assert bool(costs.messages) == occupied, f"the pipeline gave {costs.messages} messages"
         figure("decoding alone", costs.floor_ms, "ms a frame")
         figure("rtdetect", costs.own_ms, "ms a frame")
         figure("against decoding alone", costs.own_ms / costs.floor_ms, "times", at_most=target)

@@ -10,7 +10,7 @@ from statistics import mean
 from costs import decoding_ms
 from inputs import FPS, Inputs
 from report import heading
-from rivals import Costs, Pose, compare_with_pose, replaying
+from rivals import Pose, compare_with_pose, replaying
 
 TURNS = 4
 SETTLED_S = 10.0
@@ -35,4 +35,6 @@ def measure(inputs: Inputs) -> None:
             with replay.suspended():
                 floor_ms.append(decoding_ms([once], fps=FPS))
                 pose.advance(once.frames)
-    compare_with_pose(Costs(mean(own_ms), mean(floor_ms), replay.saw_people), pose, in_all=True)
+        costs = replay.costs(mean(own_ms), mean(floor_ms))
+    assert costs.messages, "the pipeline found no event"
+    compare_with_pose(costs, pose, in_all=True)

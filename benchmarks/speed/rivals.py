@@ -55,6 +55,8 @@ class Costs(NamedTuple):
     own_ms: float
     floor_ms: float
     saw_people: bool
+    messages: int  # of events
+    played_s: float  # of video
 
 
 class Replay:
@@ -70,8 +72,16 @@ class Replay:
     def frames(self) -> int:
         return sum(frames for frames, _ in self._played.values())
 
+    @property
+    def played_s(self) -> float:
+        return sum(seconds for _, seconds in self._played.values())
+
+    def costs(self, own_ms: float, floor_ms: float) -> Costs:
+        messages = len(self.running.output.read_text().splitlines())
+        return Costs(own_ms, floor_ms, self.saw_people, messages, self.played_s)
+
     def settle(self, video_s: float) -> None:
-        while sum(seconds for _, seconds in self._played.values()) < video_s:
+        while self.played_s < video_s:
             self._hear()
 
     def play(self, wall_s: float) -> None:
@@ -124,9 +134,8 @@ def in_turns(inputs: Inputs, videos: Sequence[Video], pose: Pose | None = None) 
                     before = own_s, floor_s, done
                 if pose:
                     pose.advance(POSE_FRAMES_PER_TURN)
-    per_frame = 1000 / (done - before[2])
-    own_ms, floor_ms = (own_s - before[0]) * per_frame, (floor_s - before[1]) * per_frame
-    return Costs(own_ms, floor_ms, replay.saw_people)
+        per_frame = 1000 / (done - before[2])
+        return replay.costs((own_s - before[0]) * per_frame, (floor_s - before[1]) * per_frame)
 
 
 def compare_with_pose(costs: Costs, pose: Pose, *, in_all: bool) -> None:
