@@ -1,6 +1,6 @@
 """What a capture process hands to a worker.
 
-Values that are made for every frame are Structs, which take a tenth of a frozen dataclass's time.
+Values that are made for every frame are Structs, which are quicker to make than dataclasses.
 """
 
 import numpy as np

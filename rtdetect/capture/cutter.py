@@ -37,15 +37,12 @@ class Cutter:
         self.people = self._tracker.follow(pieces, time_s)
         mask_size, silhouettes = (pieces.shape[1], pieces.shape[0]), []
         for person in self.people:
-            if not person.overlapped and (
-                silhouette := self._normaliser(person.track, time_s).update(
-                    person.mask,
-                    person.box,
-                    time_s,
-                    mask_size=mask_size,
-                    source_size=self._source_size,
-                )
-            ):
+            if person.overlapped:
+                continue
+            silhouette = self._normaliser(person.track, time_s).update(
+                person.mask, person.box, time_s, mask_size=mask_size, source_size=self._source_size
+            )
+            if silhouette:
                 silhouettes.append(silhouette)
         return [
             SilhouetteFrame(max(0.0, time_s - back / MODEL_RATE_HZ), known_s, tuple(silhouettes))

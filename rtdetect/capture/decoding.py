@@ -41,8 +41,6 @@ PLANAR_FORMATS = {f"yuv{full}{kind}p" for full in ("", "j") for kind in (420, 42
 # By FFmpeg's number for the colour space. It takes one that is unspecified (2) for BT.601.
 MATRICES = {1: shrinking.BT709} | dict.fromkeys((2, 5, 6), shrinking.BT601)
 
-FULL_RANGE = int(ColorRange.JPEG)
-
 Reformatters = defaultdict[tuple[Size, str], VideoReformatter]
 
 
@@ -96,7 +94,7 @@ def _shrunk(frame: av.VideoFrame, size: Size) -> Channels | None:
     luma, blueness, redness = frame.planes
     if luma.line_size < 0:  # stored from the bottom up
         return None
-    full_range = frame.color_range == FULL_RANGE or pixels.startswith("yuvj")
+    full_range = frame.color_range == ColorRange.JPEG or pixels.startswith("yuvj")
     chroma = blueness.width, blueness.height
     return shrinking.shrinker(whole, chroma, size, matrix, full_range).apply(
         np.asarray(luma).reshape(whole[1], -1),

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
+from rtdetect.arrays import U
 from rtdetect.capture.frames import Frame
 from rtdetect.capture.pieces import Pieces, Table, no_pieces
 from rtdetect.capture.subtractor import Foreground, Subtractor
@@ -17,8 +18,6 @@ GLANCE_S = 0.19
 LONGEST_REPEAT_S = MAX_REPEATS / MODEL_RATE_HZ - 0.01  # a mask stands for no more ticks than this
 # A piece has moved if it has gained or lost more 2x2 blocks than this. Outlines flicker by a pixel.
 FLICKER_BLOCKS, FLICKER_SHARE = 4, 0.01  # the share is of its area
-
-U = np.uint64
 
 
 class DozingSubtractor:

@@ -7,11 +7,11 @@ from msgspec import Struct
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.arrays import U
 from rtdetect.silhouette import Box, Mask
 
 Table = NDArray[np.int32]
 
-U = np.uint64
 GATHER_BITS = U(0x0102040810204080)  # a product with this has a bit of each byte in its top byte
 # A product of a single bit with a de Bruijn sequence has top bits that tell which bit it was.
 DE_BRUIJN = U(0x03F79D71B4CB0A89)

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rtdetect.arrays import WHOLE, F, U
 from rtdetect.capture.frames import Channels
 from rtdetect.zones import Size
 
@@ -16,11 +17,9 @@ Matrix = tuple[float, float]  # the shares of red and of blue in luma
 
 BT601, BT709 = (0.299, 0.114), (0.2126, 0.0722)
 KEPT_LAYOUTS = 128
-WHOLE = 256  # the sum of a pixel's weights, so that a weighted sum of bytes fits in 16 bits
 LANES = 4  # rows that share a 64-bit word, and so each look-up and multiplication
 TAPS_AT_ONCE = 3
 HALF_IN_EACH_LANE = np.uint64(0x0080_0080_0080_0080)
-F, U = np.float32, np.uint64
 
 
 class Shrinker:

@@ -28,7 +28,7 @@ def run(job: CaptureJob, stop: threading.Event) -> int:
     def play(place: int) -> bool:
         playlist, uplink = job.playlists[place], Uplink(job.worker, stop)
         share = uplink.claimed(playlist.sources) if job.shared else None
-        if wait_s := max(job.waits_s[place] if job.waits_s else 0, place * STAGGER_S):
+        if wait_s := max(job.waits_s[place] if job.held else 0, place * STAGGER_S):
             uplink.wait_until_served()
             stop.wait(wait_s)
         return Player(job, playlist, stop, uplink).play(share)

@@ -93,9 +93,7 @@ class Crew:
             if status not in (None, *FINISHED) or (status == 0 and member.job.endless):
                 names = (source.name for source in member.job.sources)
                 reached_s = self._clocks.read(names)
-                member.process.revive(
-                    replace(member.job, reached_s=reached_s, held=False, waits_s=())
-                )
+                member.process.revive(replace(member.job, reached_s=reached_s, waits_s=()))
         all_over = not self._unstarted and all(status in FINISHED for status in statuses)
         return not (all_over and BAD_SOURCE_STATUS in statuses)
 
@@ -139,7 +137,7 @@ class Crew:
         )
         if is_late or all(member.loaded for member in held):
             for member in (each for each in held if each.loaded):
-                member.job = replace(member.job, held=False)
+                member.job = replace(member.job, waits_s=())
                 member.process.child.release()
 
     def _helpers_wanted(self) -> int:
@@ -162,7 +160,7 @@ def _divided(job: CaptureJob) -> list[CaptureJob]:
     here = [replace(job, playlists=local[first::count], cluster=None) for first in range(count)]
     if count > 1:
         waits_s = tuple(accumulate(GAP_S * begun / _cores() ** 2 for begun in range(len(local))))
-        here = [replace(each, held=True, waits_s=waits_s[n::count]) for n, each in enumerate(here)]
+        here = [replace(each, waits_s=waits_s[n::count]) for n, each in enumerate(here)]
     return [replace(job, playlists=remote), *here] if remote else here
 
 

@@ -34,8 +34,12 @@ class CaptureJob:
     uploads: str | None = None  # and for the frames of a browser's camera
     reached_s: dict[str, float] = field(default_factory=dict)  # by each source, before a restart
     cluster: Cluster | None = None
-    held: bool = False  # say when it has loaded, and then wait for the parent to let it begin
-    waits_s: tuple[float, ...] = ()  # from then until each playlist starts, at least
+    waits_s: tuple[float, ...] = ()  # from the parent's release until each playlist starts
+
+    @property
+    def held(self) -> bool:
+        """Whether the process says when it has loaded, and then waits to be released."""
+        return bool(self.waits_s)
 
     @property
     def archive(self) -> bool:

@@ -15,8 +15,8 @@ def pack(person: Silhouette) -> PackedPerson:
 
 def unpack(tick: Tick) -> SilhouetteFrame:
     """Raises ValueError for whatever the kernels, which check no bounds, must not see."""
-    count = len(tick.people)
-    if count > 1 and (count > MAX_PEOPLE or len({each.track for each in tick.people}) < count):
+    tracks = {person.track for person in tick.people}
+    if len(tracks) != len(tick.people) or len(tracks) > MAX_PEOPLE:
         raise ValueError(f"a tick holds at most {MAX_PEOPLE} people, each with a track of its own")
     if tick.known < tick.time:
         raise ValueError("a tick cannot be known before its time")

@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.arrays import Vector
+from rtdetect.arrays import F, Vector
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.drift import Drift
-from rtdetect.capture.subtraction.pictures import Colours, F, Flags, Plane, Spans, Window
+from rtdetect.capture.subtraction.pictures import Colours, Flags, Plane, Spans, Window
 from rtdetect.silhouette import Mask
 
 LEARNING_S = 2.0

@@ -7,10 +7,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.arrays import Vector
+from rtdetect.arrays import F, Vector
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.drift import Drift, fit_drift
-from rtdetect.capture.subtraction.pictures import Colours, F, Points
+from rtdetect.capture.subtraction.pictures import Colours, Points
 from rtdetect.silhouette import Mask
 
 SAMPLES = 900

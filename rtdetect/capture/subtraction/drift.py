@@ -8,9 +8,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.arrays import Vector
+from rtdetect.arrays import WHOLE, F, U, Vector
 from rtdetect.capture.frames import Channels
-from rtdetect.capture.subtraction.pictures import Colours, F, Image, Points, U
+from rtdetect.capture.subtraction.pictures import Colours, Image, Points
 from rtdetect.silhouette import Mask
 
 MIN_DRIFT_PX = 0.15  # less is not worth undoing
@@ -21,7 +21,6 @@ OUTLIER_LEVELS = 8.0
 # Holds the drift near zero in a picture with too little texture to measure it.
 DAMPING = 200.0
 UNDO_STRIP_PX = 32  # a small zoom or turn hardly differs from a shift over so short a stretch
-WHOLE = 256  # the sum of the weights, so that a weighted sum of bytes fits in 16 bits
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.arrays import Vector
+from rtdetect.arrays import F, U, Vector
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.background import Background
-from rtdetect.capture.subtraction.pictures import STRIP_PX, Colours, F, Plane, Spans, U
+from rtdetect.capture.subtraction.pictures import STRIP_PX, Colours, Plane, Spans
 
 # Evidence is in log odds, positive for foreground. Differences are in the pixel's tolerances.
 PER_TOLERANCE = 2.5
@@ -30,37 +30,23 @@ LIGHT_FLOOR = 30.0  # summed over the channels; steadies the share of light in t
 REACH_PX = 2  # sharpness is how far a pixel stands out from those this far to either side
 KEPT_ROWS = 8  # of the light, which is all that sharpness needs
 
-Planes = Plane  # (which, row, column)
 Triple = tuple[np.float32, np.float32, np.float32]
 
 
-def weigh(channels: Channels, background: Background, region: Spans, odds: Plane) -> Planes:
+def weigh(
+    channels: Channels, background: Background, region: Spans, odds: Plane
+) -> tuple[Plane, Plane]:
     """Return the evidence, and the distance from the stored colours in tolerances.
 
     Both have the picture's size, and are set only in the region.
     """
-    return _weigh(
-        channels, background.gain, background.tolerance, region, odds,
-        background.colour, background.guess, background.trust, background.untrusted,
-    )  # fmt: skip
-
-
-@njit(cache=True, nogil=True)
-def _weigh(
-    channels: Channels,
-    gain: Vector,
-    tolerance: Plane,
-    region: Spans,
-    odds: Plane,
-    colour: Colours,
-    guess: Colours,
-    trust: Plane,
-    untrusted: Spans,
-) -> Planes:
-    both, common = np.empty((2, *odds.shape), F), (channels, gain, tolerance, region, odds)
-    _against_room(*common, colour, both[1], both[0])
-    _blend_in_guess(*common, guess, trust, untrusted, both[1], both[0])
-    return both
+    evidence, distance = np.empty_like(odds), np.empty_like(odds)
+    common = channels, background.gain, background.tolerance, region, odds
+    _against_room(*common, background.colour, distance, evidence)
+    _blend_in_guess(
+        *common, background.guess, background.trust, background.untrusted, distance, evidence
+    )
+    return evidence, distance
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")

@@ -3,8 +3,9 @@
 import numpy as np
 from numba import njit
 
+from rtdetect.arrays import F
 from rtdetect.capture.frames import Channels
-from rtdetect.capture.subtraction.pictures import F, Plane
+from rtdetect.capture.subtraction.pictures import Plane
 from rtdetect.silhouette import Mask
 
 MOVED_TOLERANCES = 1.3

@@ -3,13 +3,13 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.arrays import Vector
+from rtdetect.arrays import F, U, Vector
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.pieces import Pieces, Table, find_pieces
 from rtdetect.capture.subtraction.background import Background
 from rtdetect.capture.subtraction.history import History
 from rtdetect.capture.subtraction.palette import PERSON_ODDS
-from rtdetect.capture.subtraction.pictures import Colours, F, Flags, Plane, U
+from rtdetect.capture.subtraction.pictures import Colours, Flags, Plane
 from rtdetect.capture.tracker import Person
 from rtdetect.silhouette import Mask
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from rtdetect.arrays import F
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import MAX_TRUST, TRUSTED, Background
 from rtdetect.capture.subtraction.evidence import weigh
 from rtdetect.capture.subtraction.history import History
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import F, Flags, Plane, Window, spans_of
+from rtdetect.capture.subtraction.pictures import Flags, Plane, Window, spans_of
 from rtdetect.capture.subtraction.votes import (
     COLOUR_VOTE,
     SURELY_PERSON,

@@ -5,13 +5,14 @@ import math
 import cv2
 import numpy as np
 
+from rtdetect.arrays import F
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.people import find_bodies
 from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtraction.background import TRUSTED, Background
 from rtdetect.capture.subtraction.camera import NO_CHANGE, measure_change
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import Colours, F, Flags, Plane, grown, spans_of
+from rtdetect.capture.subtraction.pictures import Colours, Flags, Plane, grown, spans_of
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.votes import (
     COLOUR_VOTE,

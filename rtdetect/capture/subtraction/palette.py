@@ -3,8 +3,9 @@
 import numpy as np
 from numba import njit
 
+from rtdetect.arrays import F, U
 from rtdetect.capture.frames import Channels
-from rtdetect.capture.subtraction.pictures import F, Flags, Plane, Spans, U, Window
+from rtdetect.capture.subtraction.pictures import Flags, Plane, Spans, Window
 
 LEVELS = 16  # of brightness and of each of two colour differences
 BINS = LEVELS**3

@@ -14,9 +14,6 @@ Window = tuple[slice, slice]  # rows, columns
 Spans = NDArray[np.int32]  # (row, [first column, column after the last]): part of a picture
 Image = TypeVar("Image", NDArray[np.uint8], Plane)
 
-F = np.float32  # kernels wrap their constants in this, or numba would compute in float64
-U = np.uint64  # and their indices in this, or the test for negative ones would stop vectorisation
-
 STRIP_PX = 16  # spans are whole strips long where they can be, which suits the vector units
 BAND_ROWS = 4  # the rows of a band share one span, so that they can be smoothed together
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from rtdetect.arrays import Vector
+from rtdetect.arrays import F, U, Vector
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.background import Background
-from rtdetect.capture.subtraction.pictures import BAND_ROWS, STRIP_PX, Colours, F, Plane, Spans, U
+from rtdetect.capture.subtraction.pictures import BAND_ROWS, STRIP_PX, Colours, Plane, Spans
 
 CHANGED_TOLERANCES = 1.3
 MARGIN_ROWS = 6

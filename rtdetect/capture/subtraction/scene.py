@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 from msgspec import Struct
 
+from rtdetect.arrays import F
 from rtdetect.capture import tracker
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.pieces import Pieces, find_pieces, no_pieces
@@ -18,7 +19,7 @@ from rtdetect.capture.subtraction.leftovers import find_ghosts, find_objects
 from rtdetect.capture.subtraction.looks import apply_look
 from rtdetect.capture.subtraction.opening import first_background, pick_samples
 from rtdetect.capture.subtraction.palette import Palette
-from rtdetect.capture.subtraction.pictures import F, Plane, Spans, grown, spans_of
+from rtdetect.capture.subtraction.pictures import Plane, Spans, grown, spans_of
 from rtdetect.capture.subtraction.regions import changed_region
 from rtdetect.capture.subtraction.segmenter import Segmenter, view_around
 from rtdetect.capture.subtraction.smoothing import decide
@@ -184,15 +185,15 @@ def warm_up_scene() -> None:
     mask, whole = np.eye(32, dtype=np.uint8), (slice(0, 32), slice(0, 32))
     background = Background(channels.astype(F), np.full((32, 32), TRUSTED, F), 0.0)
     palette, history = Palette(), History(channels, background.trust)
-    change = measure_change(channels, background.colour)
+    pieces, change = find_pieces(mask), measure_change(channels, background.colour)
     background.expose(channels, change.gain / F(2))
     changed_region(channels, background)
     decide(channels, spans_of(whole, 32), background.trust, change.noise)
     history.update(channels, background.tolerance, 1.0)
-    find_ghosts(channels, find_pieces(mask), background.trust, background, history)
+    find_ghosts(channels, pieces, background.trust, background, history)
     apply_look(background.trust.copy(), whole, channels, mask, background, palette, history)
-    find_objects(find_pieces(mask), background.trust, history, [])
-    find_pieces(mask).without(find_glows(find_pieces(mask), channels, background))
+    find_objects(pieces, background.trust, history, [])
+    pieces.without(find_glows(pieces, channels, background))
     Drift(1.0).undo(channels)
     background.replace(channels, mask)
     background.learn(channels, mask, change.noise, REVIEW_S)

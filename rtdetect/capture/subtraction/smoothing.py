@@ -3,9 +3,10 @@
 import numpy as np
 from numba import njit
 
+from rtdetect.arrays import F, U
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.pieces import Pieces, find_solid_pieces
-from rtdetect.capture.subtraction.pictures import BAND_ROWS, F, Plane, Spans, U
+from rtdetect.capture.subtraction.pictures import BAND_ROWS, Plane, Spans
 from rtdetect.silhouette import Mask
 
 SPREAD = 0.9  # the share of a pixel's evidence that comes from a neighbour of the same colour

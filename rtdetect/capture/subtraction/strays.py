@@ -4,12 +4,12 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rtdetect.arrays import Vector
+from rtdetect.arrays import F, Vector
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.people import is_upright_figure
 from rtdetect.capture.pieces import Pieces, Table
 from rtdetect.capture.subtraction.background import TRUSTED, Background
-from rtdetect.capture.subtraction.pictures import Colours, F, Plane
+from rtdetect.capture.subtraction.pictures import Colours, Plane
 
 GLOW_STEP = 0.7  # in tolerances, averaged along the outline
 STEP_REACH_PX = 2
@@ -21,7 +21,7 @@ FIGURE_AREA_PX = 60
 def find_glows(pieces: Pieces, channels: Channels, background: Background) -> NDArray[np.bool_]:
     """A pool of light or shade fades out at its edge; a body ends there."""
     layers = background.colour, background.gain, background.tolerance, background.trust
-    return _find_glows(pieces.runs, len(pieces.extents), channels, *layers)
+    return _find_glows(pieces.runs, len(pieces), channels, *layers)
 
 
 def find_strays(pieces: Pieces, odds: Plane) -> NDArray[np.bool_]:

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
+from rtdetect.arrays import F
 from rtdetect.capture.pieces import find_pieces
-from rtdetect.capture.subtraction.pictures import F, Flags, Plane, grown
+from rtdetect.capture.subtraction.pictures import Flags, Plane, grown
 from rtdetect.silhouette import Mask
 
 # Coats and chairs draw half-hearted answers, as do awkward postures. Only people move.
