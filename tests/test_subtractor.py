@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, repeat
+from itertools import chain, product, repeat
 from pathlib import Path
 
 import cv2
@@ -15,7 +15,7 @@ from rooms import HEIGHT, SHIRT, WIDTH, draw_figure, draw_room, lit, moved, over
 
 from rtdetect.capture.frames import Channels, Picture, split_channels
 from rtdetect.capture.subtraction.pictures import Plane, Window
-from rtdetect.capture.subtraction.segmenter import Segmenter, shared_segmenter
+from rtdetect.capture.subtraction.segmenter import SHIPPED_WEIGHTS, Segmenter, shared_segmenter
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
 from rtdetect.capture.tracker import Tracker
 from rtdetect.errors import InputError
@@ -285,6 +285,13 @@ def test_any_shape_of_source_and_a_change_of_shape(source: tuple[int, int]) -> N
     assert results[-1].state == "ready"
 
 
+def test_the_shipped_segmenter_answers_as_the_makers_original_does() -> None:
+    picture, view = split_channels(STANDING), (slice(0, HEIGHT), slice(40, 200))
+    original = Segmenter(SHIPPED_WEIGHTS.with_suffix(".tflite")).belief(picture, view, 0)
+    assert np.ptp(original) > 0.5
+    np.testing.assert_allclose(Segmenter().belief(picture, view, 0), original, atol=1e-3)
+
+
 def test_working_size() -> None:
     assert working_size(640, 480) == (256, 192)
     assert working_size(160, 120) == (160, 120)
@@ -294,10 +301,10 @@ def test_working_size() -> None:
 def test_bad_input_is_named(tmp_path: Path) -> None:
     with pytest.raises(InputError, match="does not exist"):
         Subtractor(segmenter=tmp_path / "absent.tflite")
-    for content in (b"", b"not a model, only some words"):
-        (tmp_path / "bad.tflite").write_bytes(content)
-        with pytest.raises(InputError, match="not a TFLite"):
-            Subtractor(segmenter=tmp_path / "bad.tflite")
+    for name, content in product(("a.onnx", "a.tflite", "a"), (b"", b"no model, only some words")):
+        (tmp_path / name).write_bytes(content)
+        with pytest.raises(InputError, match="person segmenter for 256x144"):
+            Subtractor(segmenter=tmp_path / name)
     with pytest.raises(ValueError, match="uint8"):
         Subtractor().update(ROOM[..., 0], 0.0)
 

@@ -71,7 +71,7 @@ Segmenter = Annotated[
     Path | None,
     Option(
         metavar="FILE",
-        help="Use this .tflite person segmenter, not the shipped one.",
+        help="Use this .onnx or .tflite person segmenter, not the shipped one.",
         rich_help_panel=DETECTION,
     ),
 ]

@@ -127,11 +127,11 @@ def test_the_users_models_and_segmenter_reach_the_nodes(cluster, greeting, tmp_p
     models = load_models()
     hmms = tuple(replace(hmm, activity=f"my/{hmm.activity}") for hmm in models.hmms)
     save_models(replace(models, hmms=hmms), tmp_path / "mine.npz")
-    shutil.copy(SHIPPED_WEIGHTS, "mine.tflite")
-    options = ["--models", "mine.npz", "--segmenter", "mine.tflite", "--cluster", cluster.address]
+    shutil.copy(SHIPPED_WEIGHTS, "mine.onnx")
+    options = ["--models", "mine.npz", "--segmenter", "mine.onnx", "--cluster", cluster.address]
     found = ended(parse(run("replay", "--json", greeting, *options).stdout))
     assert found == [f"my/{activity}" for activity in GREETING]
-    assert list(cluster.folder.rglob("rtdetect-*.tflite"))
+    assert list(cluster.folder.rglob("rtdetect-*.onnx"))
 
 
 def test_cameras_outlive_their_nodes_and_stop_with_the_client(

@@ -11,7 +11,7 @@ from rtdetect.capture.subtraction.pictures import Plane, Window, centred
 from rtdetect.errors import InputError
 from rtdetect.silhouette import Box
 
-SHIPPED_WEIGHTS = Path(__file__).parents[1] / "selfie_segmentation_landscape.tflite"
+SHIPPED_WEIGHTS = Path(__file__).parents[1] / "selfie_segmentation_landscape.onnx"
 INPUT_SIZE = (256, 144)
 # The network was trained on lit faces, and misses people who are in the shade.
 BRIGHTENED = ((np.arange(256) / 255) ** 0.65).astype(np.float32)
@@ -44,11 +44,11 @@ class Segmenter:
         if not path.is_file():
             raise InputError(f"The person segmenter {path} does not exist. {remedy}")
         try:
-            self._net = cv2.dnn.readNetFromTFLite(str(path))
+            self._net = cv2.dnn.readNet(str(path))
             self._run(np.zeros((3, *INPUT_SIZE[::-1]), np.uint8))
         except (cv2.error, ValueError) as error:
             raise InputError(
-                f"{path} is not a TFLite person segmenter for 256x144 pictures. {remedy}"
+                f"{path} is not an .onnx or .tflite person segmenter for 256x144 pictures. {remedy}"
             ) from error
 
     def belief(self, channels: Channels, view: Window, turn: int) -> Plane:
