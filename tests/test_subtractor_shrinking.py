@@ -13,9 +13,17 @@ from rtdetect.capture.shrinking import BT601, Shrinker
 
 
 def averaged(plane: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Cut each pixel into as many slices as there are targets, and average equal groups."""
+    """Cut each pixel into as many slices as there are targets, and average equal groups.
+
+    A group keeps to the 3, 6, 9... whole pixels that lie nearest its middle.
+    """
     for count in (height, width):
-        plane = plane.repeat(count, axis=0).reshape(count, len(plane), -1).mean(axis=1).T
+        length = len(plane)
+        kept, means = 3 * max(round(length / count / 3), 1), []
+        for target, rows in enumerate(np.arange(length).repeat(count).reshape(count, length)):
+            first = max(rows[0], round((target + 0.5) * length / count - kept / 2))
+            means.append(plane[rows[(first <= rows) & (rows < first + kept)]].mean(axis=0))
+        plane = np.transpose(means)
     return plane
 
 

@@ -1,6 +1,5 @@
 """Shrinks a decoder's YUV planes by area, and only then converts them to BGR."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from rtdetect.arrays import WHOLE, F, U
 from rtdetect.capture.frames import Channels
+from rtdetect.prefetch import prefetch_row
 from rtdetect.zones import Size
 
 Bytes = NDArray[np.uint8]  # (row, column); a decoder pads its rows
@@ -50,13 +50,16 @@ shrinker = lru_cache(KEPT_LAYOUTS)(Shrinker)
 
 
 def _taps(length: int, count: int, step: float) -> Taps:
-    """Weigh the source pixels by how much of each target pixel's footprint they cover."""
+    """Weigh the source pixels by how much of each target pixel's footprint they cover.
+
+    Its rim, a third at most, is left out where that saves a pass.
+    """
     centres, reach = (np.arange(count) + 0.5) * step, max(step, 1) / 2
     starts, stops = np.clip(centres - reach, 0, length - 1), np.minimum(centres + reach, length)
-    first = np.floor(starts)
-    most = math.ceil((np.ceil(stops) - first).max() / TAPS_AT_ONCE) * TAPS_AT_ONCE
-    covered = (first + np.arange(most + 1)[:, None] - starts) / (stops - starts)
-    weights = np.diff(np.rint(WHOLE * covered.clip(0, 1)), axis=0)
+    most = max(round(step / TAPS_AT_ONCE), 1) * TAPS_AT_ONCE
+    first = np.maximum(np.floor(starts), np.rint((starts + stops - most) / 2))
+    edges = (first + np.arange(most + 1)[:, None]).clip(starts, stops)
+    weights = np.diff(np.rint(WHOLE * (edges - edges[0]) / (edges[-1] - edges[0])), axis=0)
     return np.vstack([first, weights]).astype(np.uint16)
 
 
@@ -73,6 +76,8 @@ def _shrink_plane(plane: Bytes, across: Taps, down: Taps) -> Bytes:
             for tap in range(1, len(down), TAPS_AT_ONCE):
                 row = down[0, y] + tap - 1
                 p, q, r = U(min(row, last)), U(min(row + 1, last)), U(min(row + 2, last))
+                for ahead in range(TAPS_AT_ONCE):
+                    prefetch_row(plane, down[0, min(y + LANES, height - 1)] + tap - 1 + ahead)
                 a, b, c = down[tap, y], down[tap + 1, y], down[tap + 2, y]
                 for x in range(length):
                     so_far = sums[lane, x] if tap > 1 else WHOLE // 2
