@@ -44,8 +44,8 @@ def _events(
     source: Source, recogniser: recognising.Recogniser, segmenter: Path | None
 ) -> Generator[Event, None, None]:
     maker = EventMaker(source.name, live=source.live)
-    playback = Playback(source, threading.Event(), flat_out=True)
-    for step in follow(source, playback.frames, segmenter=segmenter):
+    playback = Playback(source, threading.Event())
+    for step in follow(source, playback.frames, segmenter=segmenter, flat_out=True):
         if isinstance(step, Step):
             for cut in step.cuts:
                 for frame in cut.frames:

@@ -35,9 +35,12 @@ class DozingSubtractor:
         self._stirred_s = math.inf  # when the mask last changed, or could not be trusted
         self._glanced_s = -math.inf
 
+    @property
+    def is_dozing(self) -> bool:
+        return self._glanced_s - self._stirred_s >= DOZE_AFTER_S
+
     def update(self, frame: Frame) -> list[Foreground]:
-        is_dozing = self._glanced_s - self._stirred_s >= DOZE_AFTER_S
-        if is_dozing and frame.time_s - self._glanced_s < GLANCE_S:
+        if self.is_dozing and frame.time_s - self._glanced_s < GLANCE_S:
             self._passed_over.append(frame)
             return []
         return self._glance(frame)

@@ -52,6 +52,23 @@ class ArrayFrame(Frame):
         return np.asarray(cv2.cvtColor(self._picture, cv2.COLOR_BGR2GRAY), np.uint8)
 
 
+class Remnant(Frame):
+    """What is left of a frame that has to wait: its times and, given a `size`, a small copy."""
+
+    def __init__(self, frame: Frame, size: Size | None) -> None:
+        self.size, self.time_s, self.captured_s = frame.size, frame.time_s, frame.captured_s
+        self._kept = {size: frame.channels(size)} if size else {}
+
+    def channels(self, size: Size) -> Channels:
+        return self._kept[size]
+
+    def colour(self, size: Size) -> Picture:
+        raise LookupError("the picture was not kept")
+
+    def grey(self) -> Picture:
+        return self.colour(self.size)
+
+
 @dataclass(frozen=True, slots=True)
 class Outage:
     """Stands in for frames while a live source has none."""

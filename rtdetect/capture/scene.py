@@ -1,6 +1,7 @@
 """The capture side's whole path, from a source's frames to its silhouettes."""
 
-from collections.abc import Generator, Iterator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from msgspec import Struct
 from rtdetect.capture import cutter, dozing, shrinking, subtractor
 from rtdetect.capture.cutter import Cutter
 from rtdetect.capture.dozing import DozingSubtractor
-from rtdetect.capture.frames import Frame, Outage
+from rtdetect.capture.frames import Frame, Outage, Remnant
 from rtdetect.capture.pieces import find_pieces
 from rtdetect.capture.subtractor import Foreground, Subtractor, working_size
 from rtdetect.capture.ticks import Ticker
@@ -22,6 +23,8 @@ from rtdetect.sources import Source
 from rtdetect.zones import Polygon, Size
 
 GREY_THRESHOLD = 127
+AHEAD_FRAMES = 32
+AHEAD_PIXELS = 4_000_000  # of frames that wait whole; these take 6 MB
 
 
 class Cut(Struct, frozen=True):
@@ -39,10 +42,18 @@ class Step(Struct, frozen=True):
 
 
 def follow(
-    source: Source, items: Generator[Frame | Outage, None, None], *, segmenter: Path | None = None
+    source: Source,
+    items: Generator[Frame | Outage, None, None],
+    *,
+    segmenter: Path | None = None,
+    flat_out: bool = False,
 ) -> Generator[Step | Outage, None, None]:
-    """Cut a source's frames, starting afresh after an outage or a change of size."""
+    """Cut a source's frames, starting afresh after an outage or a change of size.
+
+    With `flat_out`, a file is read ahead, and the steps' frames may have lost their pictures.
+    """
     scene = None
+    reads_ahead = flat_out and Path(source.location).is_file()  # a pipe may have a camera behind it
     try:
         with closing(items):
             for item in items:
@@ -53,7 +64,10 @@ def follow(
                     yield item
                     continue
                 scene = scene or _Scene(source, item.size, segmenter)
-                yield Step(item, scene.size, scene.update(item))
+                if reads_ahead:
+                    yield from scene.update_in_turns(item)
+                else:
+                    yield scene.update(item)
     except InputError:
         yield from _ending(scene)
         raise
@@ -62,7 +76,7 @@ def follow(
 
 def _ending(scene: "_Scene | None") -> Iterator[Step]:
     if scene:
-        yield Step(None, scene.size, scene.flush())
+        yield from scene.flush()
 
 
 class _Scene:
@@ -77,21 +91,44 @@ class _Scene:
         self._heeded = _outside(source.ignore, self._mask_size) if source.ignore else None
         self._ticker = Ticker()
         self._cutter = Cutter(size)
+        self._waiting: deque[tuple[Frame, int]] = deque()  # each with its ticks
+        self._waiting_px = 0
 
-    def update(self, frame: Frame) -> list[Cut]:
+    def update(self, frame: Frame) -> Step:
+        return self._step(frame, self._ticker.advance(frame.time_s))
+
+    def update_in_turns(self, frame: Frame) -> Iterable[Step]:
+        """Decoding and cutting push each other out of the CPU's cache, so they take long turns."""
+        if not (ticks := self._ticker.advance(frame.time_s)):
+            frame = Remnant(frame, None)
+        elif self._subtractor and not self._subtractor.is_dozing:
+            frame = Remnant(frame, self._mask_size)
+        else:
+            self._waiting_px += self.size[0] * self.size[1]
+        self._waiting.append((frame, ticks))
+        is_full = len(self._waiting) >= AHEAD_FRAMES or self._waiting_px >= AHEAD_PIXELS
+        return self._catch_up() if is_full else ()
+
+    def flush(self) -> Iterator[Step]:
+        yield from self._catch_up()
+        held = self._subtractor.flush() if self._subtractor else []
+        yield Step(None, self.size, list(map(self._cut, held)))
+
+    def _catch_up(self) -> Iterator[Step]:
+        self._waiting_px = 0
+        while self._waiting:
+            yield self._step(*self._waiting.popleft())
+
+    def _step(self, frame: Frame, ticks: int) -> Step:
         """Frames between the models' ticks are never even converted."""
-        if not self._ticker.advance(frame.time_s):
-            return []
-        if self._subtractor:
+        if not ticks:
+            found = []
+        elif self._subtractor:
             found = self._subtractor.update(frame)
         else:
             pieces = find_pieces((frame.grey() > GREY_THRESHOLD).view(np.uint8))
             found = [Foreground(pieces, frame.time_s, frame.time_s, "ready", dark=False)]
-        return list(map(self._cut, found))
-
-    def flush(self) -> list[Cut]:
-        held = self._subtractor.flush() if self._subtractor else []
-        return list(map(self._cut, held))
+        return Step(frame, self.size, list(map(self._cut, found)))
 
     def _cut(self, foreground: Foreground) -> Cut:
         pieces = foreground.pieces

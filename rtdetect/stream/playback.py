@@ -1,12 +1,9 @@
 """Opens any kind of source as one kind of thing: frames, until it ends or is stopped."""
 
-import math
 import threading
 import time
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,12 +13,10 @@ from rtdetect.capture.camera import open_camera
 from rtdetect.capture.decoding import open_file, open_stream
 from rtdetect.capture.frames import ArrayFrame, Frame, Outage
 from rtdetect.capture.live import WAKE_S, LiveReader
-from rtdetect.errors import InputError
 from rtdetect.sources import Source
 from rtdetect.stream.sockets import connect, open_socket
 
 MAX_QUEUED_UPLOADS = 4
-AHEAD_FRAMES, AHEAD_PIXELS = 32, 5_000_000  # whichever comes first; the pixels take 8 MB
 
 
 class Playback:
@@ -35,7 +30,6 @@ class Playback:
         patient: bool = False,
         uploads: str | None = None,
         after_s: float | None = None,
-        flat_out: bool = False,
     ) -> None:
         self.duration_s: float | None = None
         self.frames: Generator[Frame | Outage, None, None]
@@ -54,8 +48,6 @@ class Playback:
             recorded, self.duration_s = (
                 _demo() if source.kind == "demo" else open_file(source.location)
             )
-            if flat_out and Path(source.location).is_file():  # a pipe may have a camera behind it
-                recorded = _read_ahead(recorded)
             self.frames = _played(recorded, stop, after_s)
 
     @property
@@ -67,21 +59,6 @@ def _demo() -> tuple[Iterable[Frame], float]:
     from rtdetect.training.demo import demo_duration_s, demo_frames
 
     return (ArrayFrame(picture, time_s) for picture, time_s in demo_frames()), demo_duration_s()
-
-
-def _read_ahead(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Decoding and subtracting push each other out of the CPU's cache, so they take long turns."""
-    ahead: deque[Frame] = deque()
-    try:
-        for frame in frames:
-            ahead.append(frame)
-            if len(ahead) >= min(AHEAD_FRAMES, AHEAD_PIXELS // math.prod(frame.size)):
-                while ahead:
-                    yield ahead.popleft()
-    except InputError:  # what was read before a file broke off still counts
-        yield from ahead
-        raise
-    yield from ahead
 
 
 def _played(

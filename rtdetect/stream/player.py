@@ -91,11 +91,11 @@ class Player:
             patient=job.patient,
             uploads=job.uploads,
             after_s=self._shown_s.get(source.name),
-            flat_out=self._is_flat_out(source),
         )
         preview = Preview(self._feed, source) if self._feed else None
         session.begin(playback.duration_s)
-        for step in follow(source, self._run_on(source, playback, pacer), segmenter=job.segmenter):
+        frames, flat_out = self._run_on(source, playback, pacer), self._is_flat_out(source)
+        for step in follow(source, frames, segmenter=job.segmenter, flat_out=flat_out):
             session.send(step, (pacer or playback).dropped)
             if preview and isinstance(step, Step):  # last, so that watching delays no event
                 preview.show(step)

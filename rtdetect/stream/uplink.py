@@ -34,7 +34,7 @@ WAKE_MS = 100
 PING_EVERY_S = 1.0
 # A person lost for less than this still counts, so that occupancy does not flicker.
 PRESENCE_TICKS = 15
-TICKS_PER_BURST = 32  # of a file played flat out: waking the worker costs more than a tick does
+TICKS_PER_BURST = 256  # of a file played flat out: waking the worker costs more than a tick does
 
 
 class Link(Protocol):

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 from itertools import islice
-from threading import Event
 
 import av
 import cv2
@@ -12,9 +11,9 @@ import pytest
 from harness import FPS, GREETING, assert_whole, ended, parse, program, refusal, run, write_video
 
 from rtdetect.capture.decoding import MAX_FRAME_SIDE_PX, open_file
+from rtdetect.capture.scene import AHEAD_FRAMES, follow
 from rtdetect.errors import InputError
 from rtdetect.sources import parse_source
-from rtdetect.stream.playback import AHEAD_FRAMES, Playback
 
 H264 = "-c:v libx264 -preset ultrafast -crf 18"
 FORMS = {
@@ -200,13 +199,16 @@ def test_an_output_replaces_neither_an_image_nor_an_unfinished_download(greeting
     assert "also an input" in refusal("classify", folder, "--plot", folder / "cam2_3.png")
 
 
-def test_reading_ahead_loses_no_frame_of_a_file_that_breaks_off(pictures, tmp_path):
-    whole = write_video(tmp_path / "whole.mkv", pictures[:150]).read_bytes()
+def test_reading_ahead_changes_nothing_even_in_a_file_that_breaks_off(pictures, tmp_path):
+    played = [*pictures[:1] * 60, *pictures[:150]]  # a rest, in which frames wait whole
+    whole = write_video(tmp_path / "whole.mkv", played).read_bytes()
     (half := tmp_path / "half.mkv").write_bytes(whole[: len(whole) * 2 // 3])
-    times_s = {False: [], True: []}
-    for flat_out, seen in times_s.items():
+    source, steps = parse_source(str(half)), {False: [], True: []}
+    for flat_out, seen in steps.items():
         with pytest.raises(InputError, match="is cut off"):
-            for frame in Playback(parse_source(str(half)), Event(), flat_out=flat_out).frames:
-                seen.append(frame.time_s)
-    assert times_s[True] == times_s[False]
-    assert len(times_s[True]) > AHEAD_FRAMES
+            for step in follow(source, open_file(str(half)).frames, flat_out=flat_out):
+                masks = [cut.foreground.mask.tobytes() for cut in step.cuts]
+                seen.append((step.frame and step.frame.time_s, masks))
+    assert steps[True] == steps[False]
+    assert len(steps[True]) > 60 + AHEAD_FRAMES
+    assert any(any(mask) for _, masks in steps[True] for mask in masks)
