@@ -1,9 +1,11 @@
 """Makes a first background from a second of pictures that may have people in them."""
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from rtdetect.arrays import F
 from rtdetect.capture.frames import Channels
@@ -31,10 +33,12 @@ TILES_PER_WIDTH = 1.5  # so that they overlap
 SUSPECT_BELIEF = 0.4
 SAME_LEVELS = 14
 SAME_PER_NOISE = 4
+BORDER_PX = 3
 # A vote's weight, and what it gains if every sample shows the same colour.
 BRIEF_VOTE, STEADY_VOTE = 0.6, 0.9
 
 Samples = Channels  # (sample, BGR, row, column)
+Counts = NDArray[np.uint8]  # (row, column)
 
 
 def pick_samples(pictures: list[Channels]) -> list[Channels]:
@@ -52,7 +56,7 @@ def _find_room(seen: list[Channels], segmenter: Segmenter) -> tuple[Colours, Pla
     """Give each pixel the colour, of those it had, that is least likely to be a person's."""
     samples, noise = _aligned(seen)
     same = _same_colour(samples, SAME_LEVELS + SAME_PER_NOISE * noise)
-    moved = np.asarray(cv2.medianBlur((~same[0].all(axis=0)).view(np.uint8), 3), np.uint8)
+    moved = _moved(same)
     beliefs, asked = _look_closely(samples, _search(samples, segmenter), moved, segmenter)
 
     # An answer about one sample holds for every other in which the pixel looks the same.
@@ -75,6 +79,7 @@ def _find_room(seen: list[Channels], segmenter: Segmenter) -> tuple[Colours, Pla
         sample_votes *= BRIEF_VOTE + STEADY_VOTE * count.astype(F) / len(samples)
         odds = palette.odds_in(sample, spans_of(whole, len(moved)))
         sample_votes -= in_doubt * odds
+    del needed, in_doubt, counts, count
     colour, trust = _likeliest_room(votes, same, samples)
     trust[find_phantoms(trust < 0, last_belief, moved, odds, len(trust))] = TRUSTED
     return colour, trust, noise, palette
@@ -82,13 +87,14 @@ def _find_room(seen: list[Channels], segmenter: Segmenter) -> tuple[Colours, Pla
 
 def _likeliest_room(votes: Plane, same: Flags, samples: Samples) -> tuple[Colours, Plane]:
     """Average the samples that look like the best one, or like the last if none is the room."""
-    best = votes.max(axis=0)
-    trust, agreeing = np.where(best < 0, votes[-1], best), same[-1]
+    trust, agreeing = votes.max(axis=0), same[-1]
     for sample_votes, alike in zip(votes[::-1], same[::-1], strict=True):
-        is_best = (sample_votes == best) & (best >= 0)
+        is_best = (sample_votes == trust) & (trust >= 0)
         agreeing = agreeing & ~is_best | alike & is_best
-    total = (samples * agreeing[:, None]).sum(axis=0, dtype=np.uint16)
-    return np.divide(total, agreeing.sum(axis=0, dtype=np.uint8), dtype=F), trust
+    np.copyto(trust, votes[-1], where=trust < 0)
+    colour = np.einsum("iyx,icyx->cyx", agreeing, samples, dtype=F)
+    colour /= agreeing.sum(axis=0, dtype=np.uint8)
+    return colour, trust
 
 
 def _aligned(samples: list[Channels]) -> tuple[Samples, float]:
@@ -119,37 +125,48 @@ def _same_colour(samples: Samples, levels: float) -> Flags:
     return same
 
 
-def _search(samples: Samples, segmenter: Segmenter) -> Mask:
-    """Mark what may be a person: in the whole picture, then in upright tiles of it."""
+def _moved(same: Flags) -> Mask:
+    """The border is left out: lining the samples up smears it, and many cameras flicker there."""
+    moved, inner = np.zeros(same.shape[2:], np.uint8), (slice(BORDER_PX, -BORDER_PX),) * 2
+    moved[inner] = cv2.medianBlur((~same[0].all(axis=0)).view(np.uint8), 3)[inner]
+    return moved
+
+
+def _search(samples: Samples, segmenter: Segmenter) -> Counts:
+    """Count, for each pixel, the upright tiles of the picture in which it looks like a person."""
     height, width = samples.shape[2:]
     tile = min(width, round(TILE_ASPECT * height))
-    lefts = np.linspace(0, width - tile, math.ceil(TILES_PER_WIDTH * (width / tile - 1)) + 1)
-    spans = [slice(0, width)] + [slice(int(left), int(left) + tile) for left in lefts]
-    suspects = np.zeros((height, width), np.uint8)
-    for turn, span in enumerate(spans):
-        view = (slice(0, height), span)
-        suspects[view] |= (
-            segmenter.belief(samples[turn % len(samples)], view, turn) > SUSPECT_BELIEF
-        )
-    return suspects
+    steps = max(math.ceil(TILES_PER_WIDTH * (width / tile - 1)), 1)
+    sightings = np.zeros((height, width), np.uint8)
+    for turn, left in enumerate(np.linspace(0, width - tile, steps + 1), 1):
+        view = slice(0, height), slice(int(left), int(left) + tile)
+        belief = segmenter.belief(samples[turn % len(samples)], view, turn)
+        sightings[view] += belief > SUSPECT_BELIEF
+    return sightings
 
 
-def _boxes(suspects: Mask) -> list[Box]:
-    bodies = find_bodies(find_pieces(suspects), min(suspects.shape), [])
-    return [body.box for body in bodies[:MAX_PEOPLE]]
+def _boxes(suspects: Flags, moved: Mask) -> Iterator[Box]:
+    """A mere thread of motion is a flickering edge. From that close, anything looks human."""
+    bodies = find_bodies(find_pieces(suspects | moved), min(moved.shape), [])
+    for body in bodies[:MAX_PEOPLE]:
+        if not body.is_sliver or suspects[body.top : body.bottom, body.left : body.right].any():
+            yield body.box
 
 
 def _look_closely(
-    samples: Samples, suspects: Mask, moved: Mask, segmenter: Segmenter
+    samples: Samples, sightings: Counts, moved: Mask, segmenter: Segmenter
 ) -> tuple[Plane, Flags]:
-    """Return each sample's beliefs, and where they were asked for. The views close in."""
+    """Return each sample's beliefs, and where they were asked for.
+
+    The views close in. What two tiles agreed on stays in them, since a wide view can miss it.
+    """
     beliefs = np.zeros((len(samples), *moved.shape), F)
-    seen = np.zeros(moved.shape, np.bool_)
+    seen, suspects = np.zeros(moved.shape, np.bool_), sightings > 0
     for turn, (sample, belief) in enumerate(zip(samples, beliefs, strict=True)):
-        for box in _boxes(suspects | moved):
+        for box in _boxes(suspects, moved):
             view = view_around(box, moved.shape, turn)
             np.maximum(belief[view], segmenter.belief(sample, view, turn), out=belief[view])
             seen[view] = True
         if turn:
-            suspects = (beliefs[: turn + 1].mean(axis=0) > SUSPECT_BELIEF).view(np.uint8)
+            suspects = (beliefs[: turn + 1].mean(axis=0) > SUSPECT_BELIEF) | (sightings > 1)
     return beliefs, seen
