@@ -11,15 +11,16 @@ from av.video.reformatter import VideoReformatter
 from inputs import Inputs, Video
 from processes import Usage, replay
 
+from rtdetect.capture.decoding import PROBING_OPTIONS
 from rtdetect.capture.subtractor import working_size
 
 START_UP_RUNS = 3
 
 
 def plain_frames(videos: Sequence[Video]) -> Iterator[av.VideoFrame]:
-    """Plain PyAV on one thread."""
+    """Plain PyAV on one thread, opened as rtdetect does: the default decodes frames twice."""
     for video in videos:
-        with av.open(video.path) as container:
+        with av.open(video.path, options=PROBING_OPTIONS) as container:
             container.streams.video[0].thread_count = 1
             yield from container.decode(video=0)
 

@@ -9,11 +9,10 @@ import os
 from costs import decoding_ms
 from inputs import Inputs, Video
 from report import figure, heading
-from rivals import Costs, Pose, compare_with_pose, in_turns
+from rivals import POSE_FRAMES_PER_TURN, Costs, Pose, compare_with_pose, in_turns
 
 ENDLESS_S = 1800
-RECORDED_ROUNDS = 20
-POSE_FRAMES_PER_CLIP = 75
+RECORDED_ROUNDS = 60
 EVENTFUL = "home_s3_18"  # someone sits down
 
 
@@ -26,6 +25,16 @@ def steady(inputs: Inputs, title: str, once: Video, *, in_all: bool = False) -> 
     return costs
 
 
+def as_recorded(inputs: Inputs, title: str, videos: list[Video]) -> None:
+    """There are turns enough for MediaPipe to see every frame once."""
+    heading(f"{title}, as recorded")
+    frames = sum(video.frames for video in videos)
+    pose, turns = Pose(inputs, videos, frames), frames // POSE_FRAMES_PER_TURN
+    costs = in_turns(inputs, videos * RECORDED_ROUNDS, pose, turns)
+    assert costs.messages, "the pipeline found no event"
+    compare_with_pose(costs, pose, in_all=False)
+
+
 def measure(inputs: Inputs) -> None:
     folder = inputs.data / "people/home"
     clips = [Video.at(path) for path in sorted(folder.glob("home_*.mp4"))]
@@ -35,12 +44,10 @@ def measure(inputs: Inputs) -> None:
     for clip in clips:
         home = steady(inputs, f"{clip.path.stem}, to and fro", inputs.home(clip.path))
         assert home.messages or clip.path.stem != EVENTFUL, "the pipeline found no event"
-    steady(inputs, "The visitors at home, again and again", Video.at(folder / "visitors.mp4"))
+    visitors = Video.at(folder / "visitors.mp4")
+    steady(inputs, "The visitors at home, again and again", visitors)
 
-    heading(f"The {len(clips)} home clips, as recorded")
     # Or rtdetect would start a second capture process, and its start-up would count.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    pose = Pose(inputs, clips, POSE_FRAMES_PER_CLIP)
-    recorded = in_turns(inputs, clips * RECORDED_ROUNDS, pose)
-    assert recorded.messages, "the pipeline found no event"
-    compare_with_pose(recorded, pose, in_all=False)
+    as_recorded(inputs, "All of `home`", [*clips, visitors])
+    as_recorded(inputs, f"Its {len(clips)} short clips alone", clips)

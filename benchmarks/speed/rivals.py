@@ -115,7 +115,9 @@ def replaying(*arguments: object) -> Iterator[Replay]:
         yield Replay(running, subscription)
 
 
-def in_turns(inputs: Inputs, videos: Sequence[Video], pose: Pose | None = None) -> Costs:
+def in_turns(
+    inputs: Inputs, videos: Sequence[Video], pose: Pose | None = None, turns: int = TURNS
+) -> Costs:
     """The videos must outlast the turns."""
     decoded, done, floor_s = plain_frames(videos), 0, 0.0
     with (
@@ -123,7 +125,7 @@ def in_turns(inputs: Inputs, videos: Sequence[Video], pose: Pose | None = None) 
         replaying("--fast", *(video.path for video in videos)) as replay,
     ):
         replay.settle(SETTLED_S)
-        for turn in range(1 + max(2, round(TURNS * inputs.length))):
+        for turn in range(1 + max(2, round(turns * inputs.length))):
             replay.play(TURN_S)
             with replay.suspended():
                 began_s = time.process_time()
