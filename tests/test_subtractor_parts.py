@@ -157,7 +157,7 @@ def test_evidence_agrees_with_a_plain_version(region: Spans) -> None:
     solid = np.maximum(solid, e.PER_TOLERANCE * (hue - e.SHADOW_HUE))
     changed = np.minimum(e.PER_TOLERANCE * (distance - 1), solid).clip(max=e.MAX_EVIDENCE)
     known = (changed + e.COLOUR_WEIGHT * odds).clip(max=e.MAX_EVIDENCE)
-    brightness, hue, _ = compared(room.guess)
+    brightness, hue, _ = compared(room.guess.astype(float))
     apart = np.maximum(e.GUESS_BRIGHTNESS_WEIGHT * brightness, hue) - e.GUESS_TOLERANCE
     unknown = odds + (e.PER_TOLERANCE * apart).clip(e.LIKE_GUESS, e.UNLIKE_GUESS)
     unknown += e.UNMOVED_EVIDENCE * (2 - distance).clip(0, 1) * (-trust).clip(0, 1)

@@ -21,7 +21,8 @@ from saturation import DELAY_TARGET_MS
 from sender import Sender, Worker, started_worker
 
 from rtdetect.events import Event, wall_time
-from rtdetect.stream.journal import Journal, JournalSettings
+from rtdetect.stream.jobs import JournalSettings
+from rtdetect.stream.journal import Journal
 
 STREAMS = 8
 BATCH = 10_000

@@ -16,8 +16,7 @@ from rtdetect.errors import InputError
 from rtdetect.outputs.terminal import printable
 from rtdetect.sources import DEFAULT_SENSITIVITY, Source
 from rtdetect.stream.child import BAD_INPUT_STATUS, stop_on_signals
-from rtdetect.stream.jobs import Bound, CaptureJob, Playlist, WorkerJob
-from rtdetect.stream.journal import JournalSettings
+from rtdetect.stream.jobs import Bound, CaptureJob, JournalSettings, Playlist, WorkerJob
 from rtdetect.stream.protocol import EVENTS_ADDRESS, SILHOUETTES_ADDRESS
 
 AnySource = Annotated[str, Argument(help="A camera's number, a stream's URL or a video file.")]

@@ -18,8 +18,7 @@ from rtdetect.outputs.mqtt.tls import tls_context
 from rtdetect.outputs.page.settings import PageSettings, token_from_environment
 from rtdetect.recognition.model_file import load_models
 from rtdetect.sources import Source, check_exists, parse_source
-from rtdetect.stream.jobs import CaptureJob, Playlist, WorkerJob
-from rtdetect.stream.journal import JournalSettings
+from rtdetect.stream.jobs import CaptureJob, JournalSettings, Playlist, WorkerJob
 from rtdetect.stream.sockets import ANY_LOOPBACK_PORT, resolve
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")

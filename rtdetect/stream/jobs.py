@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rtdetect.sources import Source
-from rtdetect.stream.journal import JournalSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +58,14 @@ class CaptureJob:
     @property
     def sources(self) -> list[Source]:
         return [source for playlist in self.playlists for source in playlist.sources]
+
+
+@dataclass(frozen=True, slots=True)
+class JournalSettings:
+    path: Path | None = None  # None for one in memory
+    # None for the limit that the file was last given, so that merely opening it deletes nothing.
+    keep_days: float | None = None
+    max_messages: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

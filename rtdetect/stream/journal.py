@@ -5,15 +5,15 @@ import secrets
 import sqlite3
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
-from pathlib import Path
 
 import msgspec
 
 from rtdetect.errors import InputError
 from rtdetect.events import Event, wall_time
+from rtdetect.stream.jobs import JournalSettings
 
 APPLICATION_ID = 0x72746474
 FORMAT_VERSION = 1
@@ -39,14 +39,6 @@ DELETE FROM events WHERE seq IN (
 _decode = msgspec.json.Decoder(Event).decode
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class JournalSettings:
-    path: Path | None = None  # None for one in memory
-    # None for the limit that the file was last given, so that merely opening it deletes nothing.
-    keep_days: float | None = None
-    max_messages: int | None = None
 
 
 class Journal:

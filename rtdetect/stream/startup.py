@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000  # not never, since compiling does make garbage
 WAKE_S = 0.1
-_BLAS = "scipy.linalg.cython_blas"
+
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +37,12 @@ def loading_kernels(stop: threading.Event) -> Iterator[None]:
 @cache
 def load_numba() -> None:
     """Import numba, and have it say when it first meets a kernel that is not in its cache."""
-    if _BLAS not in sys.modules:
+    if "scipy" not in sys.modules:
         # numba imports all of scipy.linalg just to see if it is there. It can still do so later.
-        sys.modules[_BLAS] = None  # type: ignore[assignment]
+        sys.modules["scipy"] = None  # type: ignore[assignment]
         with suppress(ImportError):
             import_module("numba.np.arraymath")
-        del sys.modules[_BLAS]
+        del sys.modules["scipy"]
     from numba.core import event
 
     class Announcer(event.Listener):
@@ -58,6 +59,19 @@ def load_numba() -> None:
             pass
 
     event.register("numba:compile", Announcer())
+    _start_runtime()
+
+
+def _start_runtime() -> None:
+    """At every start numba compiles a few tiny helpers. Optimising them takes 5 MB for nothing."""
+    from numba.core.registry import cpu_target
+
+    config: Any = import_module("numba.core.config")
+
+    context = cpu_target.target_context  # first, since it keeps the level that it is made with
+    level, config.OPT = config.OPT, 0
+    context.refresh()
+    config.OPT = level
 
 
 def _exit_if_stopped(stop: threading.Event, loaded: threading.Event) -> None:

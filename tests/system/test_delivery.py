@@ -17,7 +17,8 @@ from harness import free_address, refusal, wait_for
 import rtdetect
 from rtdetect.errors import InputError
 from rtdetect.events import Event, wall_time
-from rtdetect.stream.journal import Journal, JournalSettings
+from rtdetect.stream.jobs import JournalSettings
+from rtdetect.stream.journal import Journal
 from rtdetect.stream.protocol import Status
 from rtdetect.stream.publisher import Publisher, publishing_socket
 from rtdetect.stream.sockets import bind

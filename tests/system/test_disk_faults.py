@@ -13,7 +13,8 @@ from test_delivery import publishing, receive, wave
 
 import rtdetect
 from rtdetect.events import Event
-from rtdetect.stream.journal import Journal, JournalSettings
+from rtdetect.stream.jobs import JournalSettings
+from rtdetect.stream.journal import Journal
 
 
 def after_mounting(script, *words):

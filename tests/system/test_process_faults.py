@@ -24,7 +24,8 @@ from harness import (
 
 from rtdetect.outputs import outlet
 from rtdetect.sources import parse_source
-from rtdetect.stream.journal import Journal, JournalSettings
+from rtdetect.stream.jobs import JournalSettings
+from rtdetect.stream.journal import Journal
 from rtdetect.stream.protocol import Status
 from rtdetect.stream.uplink import Session, Uplink
 

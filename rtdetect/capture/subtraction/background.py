@@ -6,7 +6,7 @@ from numba import njit
 from rtdetect.arrays import F, Vector
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.drift import Drift
-from rtdetect.capture.subtraction.pictures import Colours, Flags, Plane, Spans, Window
+from rtdetect.capture.subtraction.pictures import Colours, Flags, Levels, Plane, Spans, Window
 from rtdetect.silhouette import Mask
 
 LEARNING_S = 2.0
@@ -36,7 +36,7 @@ class Background:
         self.gain = self._clipping_gain = np.ones(3, np.float32)
         self.noise = np.full(trust.shape, noise, np.float32)
         self.tolerance = np.empty_like(trust)
-        self.guess = colour.copy()
+        self.guess: Levels = np.zeros(colour.shape, np.uint16)
         self.untrusted: Spans = np.empty((len(trust), 2), np.int32)
         self._guess_hidden()
         _set_tolerance(self.colour, self.gain, self.noise, noise, self.tolerance)
@@ -148,7 +148,7 @@ def _replace(channels: Channels, where: Mask, gain: Vector, colour: Colours, tru
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _fill_rows(colour: Colours, trust: Plane, guess: Colours, spans: Spans) -> None:
+def _fill_rows(colour: Colours, trust: Plane, guess: Levels, spans: Spans) -> None:
     """Bridge each untrusted stretch of a row. Bodies are narrow and rooms are layered."""
     height, width = trust.shape
     for y in range(height):
@@ -164,5 +164,5 @@ def _fill_rows(colour: Colours, trust: Plane, guess: Colours, spans: Spans) -> N
                     last = row[right] if right < width else first
                     step = (last - first) / (right - left)
                     for x in range(left + 1, right):
-                        guess[channel, y, x] = first + step * (x - left)
+                        guess[channel, y, x] = first + step * (x - left) + 0.5
             left = right

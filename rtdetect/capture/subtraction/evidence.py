@@ -6,7 +6,7 @@ from numba import njit
 from rtdetect.arrays import F, U, Vector
 from rtdetect.capture.frames import Channels
 from rtdetect.capture.subtraction.background import Background
-from rtdetect.capture.subtraction.pictures import STRIP_PX, Colours, Plane, Spans
+from rtdetect.capture.subtraction.pictures import STRIP_PX, Colours, Levels, Plane, Spans
 
 # Evidence is in log odds, positive for foreground. Differences are in the pixel's tolerances.
 PER_TOLERANCE = 2.5
@@ -120,7 +120,7 @@ def _blend_in_guess(
     tolerance: Plane,
     region: Spans,
     odds: Plane,
-    guess: Colours,
+    guess: Levels,
     trust: Plane,
     untrusted: Spans,
     distance: Plane,
@@ -135,7 +135,7 @@ def _blend_in_guess(
         last = max(min(left - (left - untrusted[y, 1]) // STRIP_PX * STRIP_PX, right), 0)
         for x in range(U(first), U(last)):
             seen = channels[0, y, x], channels[1, y, x], channels[2, y, x]
-            known = guess[0, y, x], guess[1, y, x], guess[2, y, x]
+            known = F(guess[0, y, x]), F(guess[1, y, x]), F(guess[2, y, x])
             brightness, hue, _ = _compare(seen, known, gains)
             apart = max(F(GUESS_BRIGHTNESS_WEIGHT) * brightness, hue) / tolerance[y, x]
             unlike = F(PER_TOLERANCE) * (apart - F(GUESS_TOLERANCE))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Colours = NDArray[np.float32]  # (BGR, row, column)
+Levels = NDArray[np.uint16]  # the same, rounded; a burnt-out colour can lie above 255
 Plane = NDArray[np.float32]  # (row, column)
 Flags = NDArray[np.bool_]
 Points = NDArray[np.uint16]  # (point, [row, column])

@@ -14,7 +14,8 @@ from paho.mqtt.reasoncodes import ReasonCode
 from rtdetect.events import Event
 from rtdetect.outputs.mqtt.messages import Messages
 from rtdetect.outputs.mqtt.settings import MqttSettings
-from rtdetect.stream.journal import Journal, JournalSettings
+from rtdetect.stream.jobs import JournalSettings
+from rtdetect.stream.journal import Journal
 from rtdetect.stream.protocol import Status
 
 BATCH_MESSAGES = 100
