@@ -24,7 +24,7 @@ LIKELY_BELIEF = 0.75  # enough for a tall figure, who may be in camouflage
 TALL = 0.5  # of the picture's height
 STIRRING_SHARE = 0.1
 PHANTOM_ODDS_STILL = 0.8
-PHANTOM_ODDS_STIRRING = 0.6
+PHANTOM_ODDS_STIRRING = 0.5
 
 
 def belief_needed(moved: Mask) -> Plane:
