@@ -251,6 +251,30 @@ def test_the_segmenter_runs_only_now_and_then(monkeypatch: pytest.MonkeyPatch) -
     assert 0 < len(views) < 30
 
 
+def test_someone_whom_two_tiles_saw_outlasts_two_failed_looks(monkeypatch) -> None:
+    failures = iter([True, True])
+
+    def erratic(_: Segmenter, picture: Channels, view: Window, turn: int) -> Plane:
+        is_tile = picture[0][view].shape == (HEIGHT, 144)
+        return BODY[view] * np.float32(is_tile or not next(failures, False))
+
+    monkeypatch.setattr(Segmenter, "belief", erratic)
+    frames = [draw_figure(ROOM, 120, arm_degrees=15 + step % 2 * 8) for step in range(30)]
+    assert worst_overlap(cut(picture for picture, _ in frames), frames[-5:]) > 0.7
+
+
+@pytest.mark.parametrize("edge", [np.s_[40:120, 60:63], np.s_[:3, :30]])
+def test_a_flickering_edge_draws_no_close_look(monkeypatch, edge) -> None:
+    def credulous(_: Segmenter, picture: Channels, view: Window, turn: int) -> Plane:
+        shape = picture[0][view].shape
+        return np.full(shape, shape[0] < HEIGHT, np.float32)
+
+    monkeypatch.setattr(Segmenter, "belief", credulous)
+    flickering = ROOM.copy()
+    flickering[edge] = 0
+    assert max(result.mask.sum() for result in cut([ROOM] * 7 + [flickering] * 8)) < 300
+
+
 def test_the_same_pictures_give_the_same_masks() -> None:
     first, second = (cut(picture for picture, _ in WAVING) for _ in range(2))
     assert all(np.array_equal(a.mask, b.mask) for a, b in zip(first, second, strict=True))

@@ -67,7 +67,7 @@ def measure(inputs: Inputs) -> None:
     figure("dropped", dropped(early), "frames")
     heading("Steady state")
     load.show(memory_target_mb=2000)
-    figure("the largest process, with four cameras", load.largest_mb, "MB")
+    figure("the largest process, with four cameras", load.largest_mb, "MB", at_most=250)
     figure("furthest that a camera fell behind the clock", load.lag_s, "s", at_most=LAG_TARGET_S)
     steps = int(3 * inputs.length)
     saturate(lambda count: trial(inputs, count, 7)[0], CAMERAS, load, steps, MOST_CAMERAS)
