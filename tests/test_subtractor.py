@@ -1,6 +1,7 @@
 """The subtractor in drawn rooms, with the real segmenter unless a test says otherwise."""
 
 import math
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -314,6 +315,12 @@ def test_the_shipped_segmenter_answers_as_the_makers_original_does() -> None:
     original = Segmenter(SHIPPED_WEIGHTS.with_suffix(".tflite")).belief(picture, view, 0)
     assert np.ptp(original) > 0.5
     np.testing.assert_allclose(Segmenter().belief(picture, view, 0), original, atol=1e-3)
+
+
+@pytest.mark.parametrize(("suffix", "name"), [(".onnx", "MINE.ONNX"), (".tflite", "MINE.TFLITE")])
+def test_a_segmenters_suffix_may_be_in_capitals(tmp_path: Path, suffix: str, name: str) -> None:
+    copy = Path(shutil.copy(SHIPPED_WEIGHTS.with_suffix(suffix), tmp_path / name))
+    assert Segmenter(copy).belief(split_channels(STANDING), np.s_[:, 40:200], 0).max() > 0.5
 
 
 def test_working_size() -> None:

@@ -56,11 +56,12 @@ class Remnant(Frame):
     """What is left of a frame that has to wait: its times and, given a `size`, a small copy."""
 
     def __init__(self, frame: Frame, size: Size | None) -> None:
-        self.size, self.time_s, self.captured_s = frame.size, frame.time_s, frame.captured_s
+        super().__init__(frame.size, frame.time_s)
+        self.captured_s = frame.captured_s
         self._kept = {size: frame.channels(size)} if size else {}
 
     def channels(self, size: Size) -> Channels:
-        return self._kept[size]
+        return self._kept[size] if size in self._kept else super().channels(size)
 
     def colour(self, size: Size) -> Picture:
         raise LookupError("the picture was not kept")

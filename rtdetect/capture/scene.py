@@ -103,7 +103,7 @@ class _Scene:
             frame = Remnant(frame, None)
         elif self._subtractor and not self._subtractor.is_dozing:
             frame = Remnant(frame, self._mask_size)
-        else:
+        else:  # a mask is wanted whole, and most frames of a doze are not wanted at all
             self._waiting_px += self.size[0] * self.size[1]
         self._waiting.append((frame, ticks))
         is_full = len(self._waiting) >= AHEAD_FRAMES or self._waiting_px >= AHEAD_PIXELS

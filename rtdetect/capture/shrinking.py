@@ -52,7 +52,8 @@ shrinker = lru_cache(KEPT_LAYOUTS)(Shrinker)
 def _taps(length: int, count: int, step: float) -> Taps:
     """Weigh the source pixels by how much of each target pixel's footprint they cover.
 
-    Its rim, a third at most, is left out where that saves a pass.
+    Where it saves a pass, up to a third of each side is left out. That averages less noise away,
+    but never less than at 640x480.
     """
     centres, reach = (np.arange(count) + 0.5) * step, max(step, 1) / 2
     starts, stops = np.clip(centres - reach, 0, length - 1), np.minimum(centres + reach, length)

@@ -14,7 +14,6 @@ from typing import Any
 OBJECTS_BETWEEN_COLLECTIONS = 200_000  # not never, since compiling does make garbage
 WAKE_S = 0.1
 
-
 log = logging.getLogger(__name__)
 
 
@@ -66,7 +65,7 @@ def _start_runtime() -> None:
     """At every start numba compiles a few tiny helpers. Optimising them takes 5 MB for nothing."""
     from numba.core.registry import cpu_target
 
-    config: Any = import_module("numba.core.config")
+    config: Any = import_module("numba.core.config")  # whose names mypy cannot see
 
     context = cpu_target.target_context  # first, since it keeps the level that it is made with
     level, config.OPT = config.OPT, 0

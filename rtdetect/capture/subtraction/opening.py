@@ -136,6 +136,7 @@ def _search(samples: Samples, segmenter: Segmenter) -> Counts:
     """Count, for each pixel, the upright tiles of the picture in which it looks like a person."""
     height, width = samples.shape[2:]
     tile = min(width, round(TILE_ASPECT * height))
+    # A narrow picture is one tile, which is still asked twice, once mirrored.
     steps = max(math.ceil(TILES_PER_WIDTH * (width / tile - 1)), 1)
     sightings = np.zeros((height, width), np.uint8)
     for turn, left in enumerate(np.linspace(0, width - tile, steps + 1), 1):

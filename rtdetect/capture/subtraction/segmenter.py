@@ -43,8 +43,10 @@ class Segmenter:
         remedy = "Name another file." if weights else "Install rtdetect again."
         if not path.is_file():
             raise InputError(f"The person segmenter {path} does not exist. {remedy}")
+        is_onnx = path.suffix.lower() == ".onnx"
+        read = cv2.dnn.readNetFromONNX if is_onnx else cv2.dnn.readNetFromTFLite
         try:
-            self._net = cv2.dnn.readNet(str(path))
+            self._net = read(str(path))
             self._run(np.zeros((3, *INPUT_SIZE[::-1]), np.uint8))
         except (cv2.error, ValueError) as error:
             raise InputError(
