@@ -79,7 +79,7 @@ def _find_room(seen: list[Channels], segmenter: Segmenter) -> tuple[Colours, Pla
         sample_votes *= BRIEF_VOTE + STEADY_VOTE * count.astype(F) / len(samples)
         odds = palette.odds_in(sample, spans_of(whole, len(moved)))
         sample_votes -= in_doubt * odds
-    del needed, in_doubt, counts, count
+    del needed, in_doubt, counts, count  # the next step needs their memory
     colour, trust = _likeliest_room(votes, same, samples)
     trust[find_phantoms(trust < 0, last_belief, moved, odds, len(trust))] = TRUSTED
     return colour, trust, noise, palette
