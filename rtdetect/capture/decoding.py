@@ -140,7 +140,7 @@ def open_file(path: str) -> Video:
     options = PROBING_OPTIONS if Path(path).is_file() else None
     try:
         # The prefix keeps a colon in the name from being read as a protocol.
-        container = av.open(f"file:{path}", options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", options=options)
     except av.FFmpegError as error:
         raise InputError(
             f"Cannot read {path} as a video ({error.strerror}). Check that it is complete, and "
@@ -163,7 +163,6 @@ def open_stream(url: str) -> Generator[Frame, None, None]:
             url,
             options=options,
             timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
-            metadata_errors="replace",
         )
     except av.FFmpegError as error:
         # The exception's own text holds the URL, password and all.

@@ -114,7 +114,7 @@ def _video_frame(picture: Picture) -> av.VideoFrame:
 
 def _is_ours(path: Path) -> bool:
     try:
-        with av.open(f"file:{path}", metadata_errors="replace") as container:
+        with av.open(f"file:{path}") as container:
             return any(value.startswith(MARK) for value in container.metadata.values())
     except av.FFmpegError:
         return False

@@ -27,6 +27,7 @@ FORMS = {
     "no_timestamps.h264": "-c copy",
     "transport.ts": "-c copy",
     "old.avi": "-c:v mpeg4 -q:v 2 -bf 2",
+    "latin1_title.mp4": "-c copy -metadata title=caf\udce9",
     "café 10:30 50%d.mkv": "-c copy",
     "images.v2/é %d.png": "",
 }
