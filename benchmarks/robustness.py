@@ -43,7 +43,7 @@ def encode(inputs: list[Path], graph: str, output: Path, masks: bool) -> Path:
 
 def size_of(path: Path) -> tuple[int, int]:
     with av.open(path) as container:
-        return container.streams.video[0].width, container.streams.video[0].height
+        return container.streams.video[0].cctx.width, container.streams.video[0].cctx.height
 
 
 class Group:

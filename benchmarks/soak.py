@@ -53,7 +53,7 @@ def write_visit(path: Path, width: int, fps: int) -> None:
     random = np.random.default_rng(0)
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", fps, options={"preset": "veryfast", "bf": "0"})
-        stream.width, stream.height = size
+        stream.cctx.width, stream.cctx.height = size
         for frame in range(VISIT_EVERY_S * fps):
             picture = drawn[min(round(frame * DEMO_FPS / fps), len(drawn) - 1)]
             noisy = np.clip(random.normal(picture, NOISE_LEVELS), 0, 255).astype(np.uint8)

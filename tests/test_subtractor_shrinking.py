@@ -63,7 +63,7 @@ def test_a_file_has_the_colours_that_ffmpeg_gives_it(
     large = cv2.resize(draw_figure(draw_room(), 120)[0], (641, 479))
     with av.open(path, "w") as container:
         stream = container.add_stream("ffv1", 25, width=641, height=479, pix_fmt=pixels)
-        stream.codec_context.colorspace, stream.codec_context.color_range = matrix, levels
+        stream.cctx.colorspace, stream.cctx.color_range = matrix, levels
         container.mux(
             [*stream.encode(av.VideoFrame.from_ndarray(large, "bgr24")), *stream.encode()]
         )

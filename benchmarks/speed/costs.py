@@ -21,7 +21,7 @@ def plain_frames(videos: Sequence[Video]) -> Iterator[av.VideoFrame]:
     """Plain PyAV on one thread, opened as rtdetect does: the default decodes frames twice."""
     for video in videos:
         with av.open(video.path, options=PROBING_OPTIONS) as container:
-            container.streams.video[0].thread_count = 1
+            container.streams.video[0].cctx.thread_count = 1
             yield from container.decode(video=0)
 
 

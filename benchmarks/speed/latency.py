@@ -33,7 +33,7 @@ def encode_demo(path: Path) -> None:
     with av.open(out, "w", "flv", options={"flush_packets": "1"}) as container:
         options = {"preset": "veryfast", "tune": "zerolatency", "g": "60", "threads": "1"}
         stream = container.add_stream("libx264", int(DEMO_FPS), options=options)
-        stream.width, stream.height = DEMO_SIZE
+        stream.cctx.width, stream.cctx.height = DEMO_SIZE
         for picture, _ in demo_frames():
             begin = out.tell()
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))

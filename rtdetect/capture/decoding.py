@@ -148,8 +148,8 @@ def open_file(path: str) -> Video:
         ) from None
     _require_video(container, path)
     stream = container.streams.best("video")
-    if isinstance(stream, av.VideoStream) and stream.width:
-        _require_size((stream.width, stream.height), path)
+    if isinstance(stream, av.VideoStream) and stream.cctx.width:
+        _require_size((stream.cctx.width, stream.cctx.height), path)
     duration_s = container.duration / av.time_base if container.duration else None
     return Video(_file_frames(container, path), duration_s)
 
@@ -180,7 +180,7 @@ def _cause(error: av.FFmpegError) -> str:
 
 def _require_video(container: InputContainer, shown: str) -> None:
     stream = container.streams.best("video")
-    if stream is None or stream.codec_context is None or container.format.name in TEXT_FORMATS:
+    if stream is None or stream.cctx is None or container.format.name in TEXT_FORMATS:
         container.close()
         raise InputError(f"{shown} holds no video. Name a video file or a camera.")
 
@@ -191,8 +191,8 @@ class _Decoder:
     def __init__(self, container: InputContainer) -> None:
         stream = container.streams.best("video")
         assert isinstance(stream, av.VideoStream)
-        stream.codec_context.thread_count = 1
-        stream.codec_context.options = dict(DECODER_OPTIONS)
+        stream.cctx.thread_count = 1
+        stream.cctx.options = dict(DECODER_OPTIONS)
         self._container, self._stream = container, stream
         self.packets = container.demux(stream)
         self.clock = _Clock(1 / float(stream.guessed_rate or 1 / NOMINAL_STEP_S))

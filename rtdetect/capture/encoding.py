@@ -97,10 +97,10 @@ class VideoWriter:
             self._encoding.codec, options=self._encoding.codec_options
         )
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = frame.width, frame.height
-        stream.pix_fmt = self._encoding.pixels
-        stream.codec_context.thread_type = "FRAME"  # cheaper than PyAV's default of slices
-        stream.time_base = stream.codec_context.time_base = TIME_BASE
+        stream.cctx.width, stream.cctx.height = frame.width, frame.height
+        stream.cctx.pix_fmt = self._encoding.pixels
+        stream.cctx.thread_type = "FRAME"  # cheaper than PyAV's default of slices
+        stream.time_base = stream.cctx.time_base = TIME_BASE
         return stream
 
 

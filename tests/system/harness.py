@@ -171,8 +171,8 @@ def write_video(path, pictures, *, codec="libx264", pixels="yuv420p", rotation=0
     with av.open(f"file:{path}", "w") as container:
         quick = {"preset": "veryfast"} if codec == "libx264" else {}
         stream = container.add_stream(codec, FPS, options=options or quick)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
+        stream.cctx.pix_fmt = pixels
         if rotation:
             stream.set_display_rotation(rotation)
         for picture in pictures:
