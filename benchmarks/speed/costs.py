@@ -11,17 +11,18 @@ from av.video.reformatter import VideoReformatter
 from inputs import Inputs, Video
 from processes import Usage, replay
 
-from rtdetect.capture.decoding import PROBING_OPTIONS
+from rtdetect.capture.decoding import DECODER_OPTIONS, PROBING_OPTIONS
 from rtdetect.capture.subtractor import working_size
 
 START_UP_RUNS = 3
 
 
 def plain_frames(videos: Sequence[Video]) -> Iterator[av.VideoFrame]:
-    """Plain PyAV on one thread, opened as rtdetect does: the default decodes frames twice."""
+    """Plain PyAV on one thread, with rtdetect's options, since the defaults cost more."""
     for video in videos:
         with av.open(video.path, options=PROBING_OPTIONS) as container:
-            container.streams.video[0].cctx.thread_count = 1
+            decoder = container.streams.video[0].cctx
+            decoder.thread_count, decoder.options = 1, dict(DECODER_OPTIONS)
             yield from container.decode(video=0)
 
 

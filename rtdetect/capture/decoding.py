@@ -30,8 +30,10 @@ UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
 # FFmpeg offers to draw text files as video.
 TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 MAX_FRAME_SIDE_PX = 8192
-# Keeps a decoder from even allocating an enormous picture.
-DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE_PX**2)}
+DECODER_OPTIONS = {
+    "max_pixels": str(MAX_FRAME_SIDE_PX**2),  # an enormous picture is not even allocated
+    "skip_loop_filter": "noref",  # no later picture is built on these, and shrinking smooths them
+}
 
 # To learn what a file holds, FFmpeg would decode up to twenty pictures and throw them away.
 # This reads further instead, so it is not for a pipe, which may have a camera behind it.
