@@ -1,7 +1,7 @@
 """What every video source yields."""
 
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import cv2
@@ -15,7 +15,7 @@ Channels = NDArray[np.uint8]  # (BGR, row, column), which kernels can vectorise
 NOMINAL_STEP_S = 1 / 25  # between frames, where a source gives no usable times
 
 
-class Frame(ABC):
+class Frame:  # no ABC, since `isinstance` is slow with those
     """One picture, converted only on demand, since most are wanted small or not at all."""
 
     skipped = 0  # pictures just before this one that a late stream left undecoded

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from rtdetect.features import extent
@@ -45,5 +46,11 @@ class Describer:
         self._lbp.histogram(
             templates.mhi, templates.mei, templates.bounds, centroid, self._histogram
         )
-        np.sqrt(self._histogram, self._histogram)
+        _take_roots(self._histogram)
         return self._descriptor
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _take_roots(values: NDArray[np.float32]) -> None:
+    for i in range(values.size):
+        values[i] = np.sqrt(values[i])

@@ -4,6 +4,7 @@ import math
 from collections import deque
 
 import numpy as np
+from numba import njit
 
 from rtdetect.activities import LOWERING_ACTIVITIES, POSTURE_ACTIVITIES
 from rtdetect.silhouette import MODEL_RATE_HZ, Mask, Silhouette
@@ -30,7 +31,8 @@ class Footing:
         feet_y = y + height
         if self._feet_y is None:
             self._feet_y = feet_y
-        if _is_cut_off(silhouette) or abs(feet_y - self._feet_y) * silhouette.scale > STRIDE_PX:
+        has_stepped = abs(feet_y - self._feet_y) * silhouette.scale > STRIDE_PX
+        if has_stepped or _is_cut_off(silhouette.mask, silhouette.cut):
             self._feet_y, self._unsure_until_s = feet_y, time_s + SETTLING_S
         self._sides.append((x, x + width))
         if time_s <= self._unsure_until_s:
@@ -41,14 +43,16 @@ class Footing:
         return LOWERING_ACTIVITIES if travel_px > TRAVEL_PX else ()
 
 
-def _is_cut_off(silhouette: Silhouette) -> bool:
-    mask, (left, _, right, bottom) = silhouette.mask, silhouette.cut
+@njit(cache=True, nogil=True)
+def _is_cut_off(mask: Mask, cut: tuple[bool, bool, bool, bool]) -> bool:
+    left, _, right, bottom = cut
     return (
         (bottom and _length(mask[-2:]) > FEET_PX)
-        or (left and _length(mask.T[:2]) > ARM_PX)
-        or (right and _length(mask.T[-2:]) > ARM_PX)
+        or (left and _length(mask[:, :2].T) > ARM_PX)
+        or (right and _length(mask[:, -2:].T) > ARM_PX)
     )
 
 
+@njit(cache=True, nogil=True)
 def _length(lines: Mask) -> int:
     return int(np.count_nonzero(lines[0] | lines[-1]))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rtdetect.arrays import Vector
 from rtdetect.features.descriptor import mirror_order
+from rtdetect.prefetch import prefetch_row
 from rtdetect.recognition.model_file import ModelSet, mirrored_outputs
 
 Indices = NDArray[np.int64]
@@ -15,6 +16,7 @@ Steps = NDArray[np.int16]
 
 DILATIONS = (1, 2, 4, 8, 16)  # frames between the taps of each layer: four seconds in all
 TAPS = 3
+AHEAD_ROWS = 16  # of weights, which a worker that has slept has to fetch from memory
 LOWEST_LOG = -50
 NEGLIGIBLE_LOG = 12  # an output this far below the best adds nothing to their sum
 
@@ -78,6 +80,8 @@ def _affine(pair: Vector, steps: Steps, units: Vector) -> Vector:
 
     result = np.zeros((2, width), np.float32)
     for at in range(0, int(count) + 1, 4):
+        for ahead in range(at + AHEAD_ROWS, min(at + AHEAD_ROWS + 4, int(count))):
+            prefetch_row(steps, rows[ahead])
         p, q, r, s = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
         a, b, c, d = factors[0, p], factors[0, q], factors[0, r], factors[0, s]
         e, f, g, h = factors[1, p], factors[1, q], factors[1, r], factors[1, s]

@@ -16,7 +16,7 @@ from rtdetect.stream.subscriber import Subscription
 from rtdetect.stream.supervision import Supervised
 
 WAKE_S = 0.05
-PACED_WAKE_S = 0.125  # a camera sends little, so most of our cost would be waking up
+PACED_WAKE_S = 0.3  # a camera sends little, so most of our cost would be waking up
 CAPTURE_GRACE_S = 1.0
 WORKER_GRACE_S = 5.0
 WORKER_HUNG_S = 20.0

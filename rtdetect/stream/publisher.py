@@ -2,8 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import zmq
 
@@ -35,7 +34,7 @@ class Publisher:
         self._journal = journal
         self.opened = journal.last
         self._opened_s = self._pruned_s = time.monotonic()
-        self._batch: list[Event | Status] | None = None
+        self._held: list[Event | Status] | None = None
         while journal.prune():
             pass
         journal.end_unfinished()
@@ -46,14 +45,13 @@ class Publisher:
     def publish_status(self, status: Status) -> None:
         self._publish([status])
 
-    @contextmanager
-    def batch(self) -> Iterator[None]:
-        """Hold what is published until the end, so that it all shares one wait for the disk."""
-        self._batch = []
-        try:
-            yield
-        finally:
-            held, self._batch = self._batch, None
+    def hold(self) -> None:
+        """Keep what is published until `release`, so that it all shares one wait for the disk."""
+        self._held = []
+
+    def release(self) -> None:
+        held, self._held = self._held, None
+        if held:
             self._publish(held)
 
     def answer(self) -> None:
@@ -73,13 +71,14 @@ class Publisher:
             self._pruned_s = time.monotonic()
 
     def close(self) -> None:
+        self.release()
         self._send(protocol.HEAD_TOPIC, self._head(closed=True))
         self.socket.close()
         self._journal.close()
 
     def _publish(self, messages: Sequence[Event | Status]) -> None:
-        if self._batch is not None:
-            self._batch += messages
+        if self._held is not None:
+            self._held += messages
             return
         events = [each for each in messages if isinstance(each, Event)]
         stored = iter(self._journal.append(events) if events else ())

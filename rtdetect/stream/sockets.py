@@ -79,9 +79,12 @@ def resolve(address: str, *, serving: bool) -> tuple[str, Keys | None]:
 
 
 def waiting(socket: Socket) -> Iterator[list[bytes]]:
-    """Yield the messages that have arrived."""
-    while int(socket.get(zmq.EVENTS)) & _POLLIN:
-        yield socket.recv_multipart()
+    """Yield the messages that have arrived. It reads no socket option, since those are slow."""
+    while zmq.zmq_poll([(socket, _POLLIN)], 0):
+        parts = [socket.recv(copy=False)]
+        while parts[-1].more:
+            parts.append(socket.recv(copy=False))
+        yield [part.bytes for part in parts]
 
 
 def send_parts(socket: Socket, parts: list[bytes], flags: int = 0) -> None:

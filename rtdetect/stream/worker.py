@@ -53,9 +53,10 @@ def run(job: WorkerJob, stop: threading.Event, announce: Callable[[Bound], None]
             ready = dict(poller.poll(WAKE_MS))
             if outbox in ready:
                 publisher.answer()
-            with publisher.batch():
-                requests = islice(waiting(inbox), REQUESTS_PER_TURN)
-                answers = [(sender, sessions.serve(parts)) for sender, *parts in requests]
+            publisher.hold()
+            requests = islice(waiting(inbox), REQUESTS_PER_TURN)
+            answers = [(sender, sessions.serve(parts)) for sender, *parts in requests]
+            publisher.release()
             for sender, answer in answers:  # only now, since a ping says that all before it is out
                 if answer:
                     send_parts(inbox, [sender, *protocol.pack_request(answer)])

@@ -134,11 +134,12 @@ def test_a_batch_is_journalled_at_its_end_and_published_in_order(tmp_path):
         closing(Journal(JournalSettings(path))) as on_disk,
     ):
         receive(publisher, subscription, 0)
-        with publisher.batch():
-            publisher.publish(waves(2))
-            publisher.publish_status(status)
-            publisher.publish([wave(2)])
-            assert on_disk.last == 0
+        publisher.hold()
+        publisher.publish(waves(2))
+        publisher.publish_status(status)
+        publisher.publish([wave(2)])
+        assert on_disk.last == 0
+        publisher.release()
         first, second, third = on_disk.after(0, 9)
         received = [wait_for(lambda: subscription.receive(0)) for _ in range(4)]
     assert received == [first, second, status, third]

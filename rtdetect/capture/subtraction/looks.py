@@ -52,7 +52,7 @@ def apply_look(
     held, trust, same = mask[view] > 0, background.trust[view], distance < SAME_TOLERANCES
     moved, held_px = history.moved[view], max(int(np.count_nonzero(held)), 1)
 
-    votes = vote(belief, belief_needed(history.moved)[view])
+    votes = vote(belief, belief_needed(history.moved, view))
     claimed = _touching(votes < 0, held)
     if palette.knows_someone and not _stands_out(claimed, same, trust):
         claimed &= ~find_phantoms(claimed, belief, moved, odds, len(mask))

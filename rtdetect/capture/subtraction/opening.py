@@ -63,12 +63,12 @@ def _find_room(seen: list[Channels], segmenter: Segmenter) -> tuple[Colours, Pla
     counts = same.view(np.uint8).sum(axis=1, dtype=np.uint8)
     beliefs = np.einsum("ijyx,jyx->iyx", same, beliefs)
     beliefs /= counts
-    needed, last_belief = belief_needed(moved), beliefs[-1].copy()
+    whole = (slice(0, moved.shape[0]), slice(0, moved.shape[1]))
+    needed, last_belief = belief_needed(moved, whole), beliefs[-1].copy()
     in_doubt = COLOUR_VOTE * np.maximum(grown(beliefs.max(axis=0), HALO_PX), moved)
     votes = beliefs  # in place, since this is when a capture process is at its largest
     for sample_votes in votes:
         sample_votes[:] = vote(sample_votes, needed)
-    whole = (slice(0, moved.shape[0]), slice(0, moved.shape[1]))
     palette = Palette()
     for sample, sample_votes, count in zip(samples, votes, counts, strict=True):
         room = asked & (sample_votes > SURELY_ROOM) & (count > len(samples) / 2)

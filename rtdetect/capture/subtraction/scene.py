@@ -113,8 +113,7 @@ class Scene:
         channels, region = seen.channels, seen.region
         evidence = weigh(channels, self._background, region, odds)[0]
         found = decide(channels, region, evidence, seen.noise)
-        glows = find_glows(found, channels, self._background)
-        found = self._found = found.without(glows) if any(glows) else found
+        found = self._found = found.without(find_glows(found, channels, self._background))
         if len(found) > 1 and self._palette.knows_someone:
             return found.without(find_strays(found, odds))
         return found
@@ -122,7 +121,7 @@ class Scene:
     def _follow_camera(self, channels: Channels, *, is_held: bool) -> CameraChange | None:
         """Keep the background near the picture, and return what is left between the two."""
         colour, before = self._background.colour, self._change
-        ignored = self._found.mask() | (self._background.trust < TRUSTED)
+        ignored = self._found.mask() | (self._background.trust < TRUSTED).view(np.uint8)
         change = measure_change(channels, colour, ignored, before or NO_CHANGE)
         if before and (
             change.is_upheaval(before)
@@ -193,7 +192,8 @@ def warm_up_scene() -> None:
     find_ghosts(channels, pieces, background.trust, background, history)
     apply_look(background.trust.copy(), whole, channels, mask, background, palette, history)
     find_objects(pieces, background.trust, history, [])
-    pieces.without(find_glows(pieces, channels, background))
+    find_glows(pieces, channels, background)
+    pieces.without(np.ones(len(pieces), np.bool_))
     Drift(1.0).undo(channels)
     background.replace(channels, mask)
     background.learn(channels, mask, change.noise, REVIEW_S)

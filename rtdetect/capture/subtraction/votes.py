@@ -2,10 +2,11 @@
 
 import cv2
 import numpy as np
+from numba import njit
 
 from rtdetect.arrays import F
 from rtdetect.capture.pieces import find_pieces
-from rtdetect.capture.subtraction.pictures import Flags, Plane, grown
+from rtdetect.capture.subtraction.pictures import Flags, Plane, Window, grown
 from rtdetect.silhouette import Mask
 
 # Coats and chairs draw half-hearted answers, as do awkward postures. Only people move.
@@ -27,17 +28,27 @@ PHANTOM_ODDS_STILL = 0.8
 PHANTOM_ODDS_STIRRING = 0.5
 
 
-def belief_needed(moved: Mask) -> Plane:
-    """Return, for each pixel, the belief above which it counts as a person."""
+def belief_needed(moved: Mask, view: Window) -> Plane:
+    """Return, for each pixel of the view, the belief above which it counts as a person."""
     side = int(MOTION_REACH * min(moved.shape)) | 1
-    nearness = np.minimum(cv2.boxFilter(moved, cv2.CV_32F, (side, side)) / MOTION_SHARE, 1)
+    nearness = np.minimum(cv2.boxFilter(moved, cv2.CV_32F, (side, side))[view] / MOTION_SHARE, 1)
     return np.asarray(BELIEF_ELSEWHERE + nearness * (BELIEF_NEAR_MOTION - BELIEF_ELSEWHERE), F)
 
 
 def vote(belief: Plane, needed: Plane) -> Plane:
     """From 1 for certainly the room to -PERSON_VOTE for certainly a person."""
-    for_room = (1 - belief / needed) * (1 - HALO_DOUBT * grown(belief, HALO_PX))
-    return np.where(belief > needed, PERSON_VOTE * (needed - belief) / (1 - needed), for_room)
+    return _vote(belief, needed, grown(belief, HALO_PX))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _vote(belief: Plane, needed: Plane, nearby: Plane) -> Plane:
+    votes = np.empty_like(belief)
+    for y in range(belief.shape[0]):
+        for x in range(belief.shape[1]):
+            own, bar = belief[y, x], needed[y, x]
+            for_room = (F(1) - own / bar) * (F(1) - F(HALO_DOUBT) * nearby[y, x])
+            votes[y, x] = F(PERSON_VOTE) * (bar - own) / (F(1) - bar) if own > bar else for_room
+    return votes
 
 
 def find_phantoms(
