@@ -12,18 +12,19 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from rtdetect.capture import images, shrinking
 from rtdetect.capture.backlog import Backlog
 from rtdetect.capture.frames import NOMINAL_STEP_S, Channels, Frame, Picture
-from rtdetect.capture.truncation import is_cut_off
+from rtdetect.capture.integrity import broken_stamp, is_cut_off
 from rtdetect.errors import InputError
 from rtdetect.sources import public_url
 from rtdetect.zones import Size
 
 OPEN_TIMEOUT_S = 5.0
-READ_TIMEOUT_S = 2.0  # a read takes twice this to fail
+READ_TIMEOUT_S = 2.0  # an RTSP read takes twice this to fail
 REORDER_FRAMES = 3
 # FFmpeg invents a frame rate for these, so a live frame is timed by its arrival.
 UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
@@ -32,7 +33,7 @@ TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 MAX_FRAME_SIDE_PX = 8192
 DECODER_OPTIONS = {
     "max_pixels": str(MAX_FRAME_SIDE_PX**2),  # an enormous picture is not even allocated
-    "skip_loop_filter": "noref",  # no later picture is built on these, and shrinking smooths them
+    "skip_loop_filter": "noref",  # barely visible, since no later picture is built on these
 }
 
 # To learn what a file holds, FFmpeg would decode up to twenty pictures and throw them away.
@@ -40,8 +41,10 @@ DECODER_OPTIONS = {
 PROBING_OPTIONS = {"skip_frame": "nokey"}
 
 PLANAR_FORMATS = {f"yuv{full}{kind}p" for full in ("", "j") for kind in (420, 422, 444)}
-# By FFmpeg's number for the colour space. It takes one that is unspecified (2) for BT.601.
-MATRICES = {1: shrinking.BT709} | dict.fromkeys((2, 5, 6), shrinking.BT601)
+# FFmpeg's numbers for colour spaces. It takes one that is unspecified for BT.601.
+UNSPECIFIED_SPACE = 2
+SCALABLE_SPACES = {0, 1, UNSPECIFIED_SPACE, 4, 5, 6, 7, 9}
+MATRICES = {1: shrinking.BT709} | dict.fromkeys((UNSPECIFIED_SPACE, 5, 6), shrinking.BT601)
 
 Reformatters = defaultdict[tuple[Size, str], VideoReformatter]
 
@@ -55,7 +58,7 @@ class _DecodedFrame(Frame):
     def __init__(self, frame: av.VideoFrame, aspect: float, reformatters: Reformatters) -> None:
         self._frame = frame
         self._reformatters = reformatters
-        self._quarter_turns = round(frame.rotation / 90) % 4
+        self._quarter_turns = _quarter_turns(frame)
         super().__init__(self._turned((round(frame.width * aspect), frame.height)), 0.0)
         _require_size(self.size, "A picture")
 
@@ -76,6 +79,8 @@ class _DecodedFrame(Frame):
         return (size[1], size[0]) if self._quarter_turns % 2 else size
 
     def _converted(self, size: Size, pixels: str) -> Picture:
+        if self._frame.colorspace not in SCALABLE_SPACES:
+            self._frame.colorspace = UNSPECIFIED_SPACE  # wrong hues do the subtractor no harm
         # One reformatter for each target, since changing its target costs more than a frame.
         converted = self._reformatters[size, pixels].reformat(
             self._frame, *size, pixels, interpolation=Interpolation.AREA, threads=1
@@ -85,6 +90,13 @@ class _DecodedFrame(Frame):
     def _upright(self, picture: Picture, axes: tuple[int, int] = (0, 1)) -> Picture:
         turns = self._quarter_turns
         return np.ascontiguousarray(np.rot90(picture, turns, axes)) if turns else picture
+
+
+def _quarter_turns(frame: av.VideoFrame) -> int:
+    try:
+        return round(frame.rotation / 90) % 4
+    except ValueError:  # a matrix of zeros has no angle
+        return 0
 
 
 def _shrunk(frame: av.VideoFrame, size: Size) -> Channels | None:
@@ -182,9 +194,16 @@ def _cause(error: av.FFmpegError) -> str:
 
 def _require_video(container: InputContainer, shown: str) -> None:
     stream = container.streams.best("video")
-    if stream is None or stream.cctx is None or container.format.name in TEXT_FORMATS:
+    if (
+        stream is None
+        or Disposition.attached_pic in stream.disposition
+        or container.format.name in TEXT_FORMATS
+    ):
         container.close()
         raise InputError(f"{shown} holds no video. Name a video file or a camera.")
+    if stream.cctx is None:
+        container.close()
+        raise InputError(f"{shown} is in a codec that FFmpeg cannot decode. Save it as H.264.")
 
 
 class _Decoder:
@@ -204,15 +223,21 @@ class _Decoder:
     def __iter__(self) -> Iterator[tuple[Frame, float | None]]:
         aspect = float(self._stream.sample_aspect_ratio or 1)
         reformatters: Reformatters = defaultdict(VideoReformatter)
+        has_begun = False
         for packet in self.packets:
+            if packet.size:
+                self.ends_mid_packet = packet.is_corrupt
+            elif packet.pts is not None:
+                continue  # it repeats a picture, but the decoder would take it for the end
             try:
-                if packet.size:
-                    self.ends_mid_packet = packet.is_corrupt
                 frames = self._stream.decode(packet)
             except av.InvalidDataError:
                 self.damaged = True
                 continue
             for frame in frames:
+                has_begun = has_begun or frame.key_frame  # a trimmed file may lack the first
+                if has_begun and frame.decode_error_flags:
+                    self.damaged = True
                 yield _DecodedFrame(frame, aspect, reformatters), frame.time
 
 
@@ -231,6 +256,8 @@ def _file_frames(container: InputContainer, path: str) -> Generator[Frame, None,
         except av.FFmpegError:
             damaged_s = last_s
         cut_off = decoder.ends_mid_packet or _ends_early(container, Path(path))
+        if damaged_s is None:
+            damaged_s = _broken_s(container, Path(path))
     if last_s is None:
         raise InputError(f"{path} holds no pictures that can be decoded. Check that it plays.")
     if cut_off:
@@ -249,6 +276,13 @@ def _ends_early(container: InputContainer, path: Path) -> bool:
     last_entries = (each.index_entries[-1] for each in container.streams if each.index_entries)
     indexed_bytes = max((entry.pos + entry.size for entry in last_entries), default=0)
     return 0 < (container.size or 0) < indexed_bytes or is_cut_off(path, container.format.name)
+
+
+def _broken_s(container: InputContainer, path: Path) -> float | None:
+    if (stamp := broken_stamp(path, container.format.name)) is None:
+        return None
+    start_s = (container.start_time or 0) / av.time_base
+    return max(0.0, stamp * float(container.streams[0].time_base) - start_s)
 
 
 def _image_frames(paths: list[Path], step_s: float) -> Generator[Frame, None, None]:
