@@ -15,6 +15,7 @@ Kind = Literal["file", "stream", "device", "browser", "demo"]
 
 DEFAULT_SENSITIVITY = 0.5
 MAX_NAME_LENGTH = 300
+_DESCRIPTOR = re.compile(r"/dev/stdin|/(dev|proc/self)/fd/[0-9]+")
 _DEVICE = re.compile(r"(?:/dev/video)?([0-9]{1,3})|/dev/v4l/.+")
 
 
@@ -32,6 +33,10 @@ class Source:
     @property
     def live(self) -> bool:
         return self.kind not in ("file", "demo")
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.kind == "file" and Path(self.location).is_fifo()
 
 
 DEMO = Source("demo", "demo")
@@ -65,6 +70,22 @@ def check_exists(source: Source) -> None:
         raise InputError(
             f"There is no file {shown}. Check the path; a network camera's address begins with "
             "rtsp:// or http://."
+        )
+
+
+def check_not_pipe(source: Source, reader: str) -> None:
+    if source.is_pipe:
+        raise InputError(
+            f"{source.location} is a pipe, and {reader} reads it twice. Save it to a file first."
+        )
+
+
+def check_shareable(source: Source) -> None:
+    """Refuse a path that would mean something else to another process."""
+    if source.kind == "file" and _DESCRIPTOR.fullmatch(source.location):
+        raise InputError(
+            f"The capture process cannot read this command's {source.location}. Name a file, or a "
+            "pipe made with mkfifo."
         )
 
 

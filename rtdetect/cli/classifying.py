@@ -17,7 +17,7 @@ from rtdetect.cli.teaching import (
 )
 from rtdetect.errors import InputError
 from rtdetect.outputs.terminal import printable
-from rtdetect.sources import check_exists, file_source
+from rtdetect.sources import check_exists, check_not_pipe, file_source
 from rtdetect.stream.child import BAD_INPUT_STATUS
 
 MOST_PLOTTED = 12
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def classify(
-    paths: Annotated[list[Path], Argument(metavar="CLIP...", help="Videos of one action each.")],
+    paths: Annotated[list[Path], Argument(metavar="CLIP", help="Videos of one action each.")],
     models: options.Models = None,
     method: lessons.Method = None,
     silhouettes: options.Silhouettes = False,
@@ -36,7 +36,8 @@ def classify(
 ) -> None:
     """Rank the activities for each clip. --plot draws its recurrence matrices."""
     for path in paths:
-        check_exists(file_source(path))
+        check_exists(source := file_source(path))
+        check_not_pipe(source, "`classify`")
     check_picture(plot, [*paths, *filter(None, [models])])
     if plot and len(paths) > MOST_PLOTTED:
         raise InputError(f"--plot draws up to {MOST_PLOTTED} clips. Name fewer.")

@@ -11,7 +11,7 @@ from rtdetect.stream.keys import USUAL_FOLDER, admit, load_keys
 
 def keys(
     names: Annotated[
-        list[str] | None, Argument(metavar="[NAME]...", help="The machines to allow.")
+        list[str] | None, Argument(metavar="NAME", help="The machines to allow.")
     ] = None,
 ) -> None:
     """Let other machines connect to this one's worker, and list those that may."""

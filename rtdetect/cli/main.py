@@ -19,7 +19,7 @@ from rtdetect.cli import (
     training,
 )
 from rtdetect.cli.keys import keys
-from rtdetect.cli.usage import DiscreetCommand
+from rtdetect.cli.usage import Commands, DiscreetCommand
 from rtdetect.errors import InputError
 from rtdetect.stream.child import BAD_INPUT_STATUS, QUIET_LIBRARIES, log_to_stderr
 from rtdetect.stream.pipeline import ProcessFailed
@@ -36,7 +36,9 @@ class _ComputingCommand(DiscreetCommand):
 
 
 # No pretty tracebacks: they can show local variables, and those can hold passwords.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 for command in (
     playing.demo,
     playing.live,

@@ -42,7 +42,8 @@ def capture(
     from rtdetect.stream.capture import run
     from rtdetect.stream.playback import Playback
 
-    Playback(camera, threading.Event())  # refuse a bad source now, not once a worker turns up
+    if not camera.is_pipe:  # which can be opened only once
+        Playback(camera, threading.Event())  # refuse a bad one now, not once a worker turns up
     stop = stop_on_signals()
     log.info("Sending %s to the worker at %s, once it answers.", printable(camera.name), worker)
     job = CaptureJob((Playlist((camera,), loop),), worker, paced=not fast, segmenter=segmenter)

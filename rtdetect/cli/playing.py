@@ -21,6 +21,7 @@ from rtdetect.sources import (
     DEMO,
     Source,
     check_exists,
+    check_not_pipe,
     file_source,
     named_apart,
     parse_source,
@@ -58,7 +59,7 @@ def demo(
 
 
 def replay(
-    files: Annotated[list[str], Argument(metavar="FILE...", help="Videos or folders of images.")],
+    files: Annotated[list[str], Argument(metavar="FILE", help="Videos or folders of images.")],
     fast: options.Fast = False,
     loop: options.Loop = False,
     silhouettes: options.Silhouettes = False,
@@ -145,7 +146,7 @@ def _play(
     for path in filter(None, (csv, output)):
         options.check_output(path, capture.sources)
     table = EventTable(csv, append=is_live) if csv else None
-    writer = _writer(output, endless) if output else None
+    writer = _writer(output, capture.sources, endless) if output else None
     summary = Summary()
     events: list[Event] = []
     sinks: list[Sink] = [EventPrinter(as_json=json), summary]
@@ -164,11 +165,13 @@ def _play(
     return INTERRUPTED_STATUS if stop.is_set() and not endless else status
 
 
-def _writer(output: Path, endless: bool) -> "VideoWriter":
+def _writer(output: Path, sources: list[Source], endless: bool) -> "VideoWriter":
     from rtdetect.capture.encoding import FOR_BROWSERS, VideoWriter
 
     if endless:
         raise InputError("--output needs a replay that ends. Leave out --loop.")
+    for source in sources:
+        check_not_pipe(source, "--output")
     return VideoWriter(output, FOR_BROWSERS)
 
 

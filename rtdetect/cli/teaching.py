@@ -20,7 +20,7 @@ NO_LABELS = "No row has an activity and its times. Label at least one movement."
 Sources = Annotated[
     list[Path],
     Argument(
-        metavar="SOURCE...",
+        metavar="SOURCE",
         help="Folders of <activity>/<person>_<trial> videos, or label CSVs for long videos.",
     ),
 ]

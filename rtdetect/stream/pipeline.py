@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Self
 
 from rtdetect.events import Event
+from rtdetect.sources import check_shareable
 from rtdetect.stream.child import BAD_INPUT_STATUS, BAD_SOURCE_STATUS
 from rtdetect.stream.crew import Crew
 from rtdetect.stream.jobs import Bound, CaptureJob, WorkerJob
@@ -37,6 +38,8 @@ class Pipeline:
     """A context manager that leaves no process behind."""
 
     def __init__(self, capture: CaptureJob, worker: WorkerJob) -> None:
+        for source in capture.sources:
+            check_shareable(source)
         self.status = 0
         self._wake_s = PACED_WAKE_S if capture.paced else WAKE_S
         in_turn = tuple(source.name for source in capture.sources) if capture.archive else ()

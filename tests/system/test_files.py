@@ -1,7 +1,9 @@
 """The same footage in many forms, and files that are cut off or too large."""
 
+import os
 import shutil
 import subprocess
+import threading
 from itertools import islice
 
 import av
@@ -27,6 +29,7 @@ FORMS = {
     "no_timestamps.h264": "-c copy",
     "transport.ts": "-c copy",
     "old.avi": "-c:v mpeg4 -q:v 2 -bf 2",
+    "rare_colours.mp4": f"-colorspace bt2020c {H264}",
     "latin1_title.mp4": "-c copy -metadata title=caf\udce9",
     "café 10:30 50%d.mkv": "-c copy",
     "images.v2/é %d.png": "",
@@ -112,11 +115,81 @@ def test_a_transport_stream_is_cut_off_if_it_ends_within_a_packet(greeting, tmp_
         ("longer_audio.mkv", "-f lavfi -i sine=d=13 -c:v copy -c:a pcm_u8"),
         ("trimmed.mp4", "-ss 2 -t 3 -c copy -copyinkf -output_ts_offset -1"),
         ("camcorder.m2ts", "-c copy"),
+        ("no_first_keyframe.mkv", "-ss 2.1 -c copy -copyinkf"),
+        ("transparent.webm", "-t 2 -pix_fmt yuva420p -deadline realtime -reserve_index_space 999"),
     ],
 )
 def test_a_whole_file_is_not_taken_for_a_truncated_one(greeting, tmp_path, name, options):
     original = convert(greeting, "-g 10 " + H264, tmp_path / "original.mp4")
     assert len(read(convert(original, options, tmp_path / name))) > FPS
+
+
+@pytest.mark.parametrize("filling", [b"\x00", b"\xff", b"\x5a\x13\xc7"])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("clip.mkv", "-c copy"),
+        ("late_start.mkv", "-c copy -output_ts_offset 100"),
+        ("unknown_size.mkv", "-c copy -live 1"),
+        ("masks.mkv", "-t 7 -c:v ffv1"),
+        ("clip.webm", "-t 7 -deadline realtime -cpu-used 8"),
+    ],
+)
+def test_frames_that_matroska_skips_are_reported(greeting, tmp_path, name, options, filling):
+    path = convert(greeting, options, tmp_path / name)
+    whole = len(read(path))
+    with path.open("r+b") as file:
+        file.seek(packet_at(path, 5 * FPS)[0] - 4)  # over the block's id and size
+        file.write(filling * 4)
+    frames = []
+    with pytest.raises(InputError, match=r"is damaged near (4\.[89]|5\.[01]) s"):
+        frames.extend(open_file(str(path)).frames)
+    assert 5 * FPS <= len(frames) < whole
+
+
+def test_damage_that_the_decoder_conceals_is_reported(greeting, tmp_path):
+    path = convert(greeting, "-c:v mpeg4 -q:v 2 -g 1", tmp_path / "clip.avi")
+    position, size = packet_at(path, 5 * FPS)
+    with path.open("r+b") as file:
+        file.seek(position + size // 2)
+        file.write(bytes(size // 4))
+    with pytest.raises(InputError, match=r"is damaged near (4\.9|5\.[01]) s"):
+        read(path)
+
+
+def test_a_picture_may_be_repeated_by_an_empty_packet(greeting, tmp_path):
+    options = "-t 2 -vf tpad=start_duration=1:start_mode=clone -c:v libtheora -q:v 5"
+    path = convert(greeting, options, tmp_path / "clip.ogv")
+    assert any(not packet_at(path, number)[1] for number in range(FPS))
+    assert read(path)[-1].time_s > 1.5
+
+
+def test_a_rotation_of_zeros_is_none(greeting, tmp_path):
+    data = bytearray(convert(greeting, "-t 1 -c copy", tmp_path / "clip.mp4").read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    data[matrix : matrix + 36] = bytes(36)
+    (tmp_path / "clip.mp4").write_bytes(data)
+    assert read(tmp_path / "clip.mp4")[0].size == read(greeting)[0].size
+
+
+def test_cover_art_and_unknown_codecs_are_named(greeting, tmp_path):
+    options = "-f lavfi -i sine=d=1 -map 1 -map 0:v -frames:v 1 -c:v png"
+    with pytest.raises(InputError, match="holds no video"):
+        read(convert(greeting, options, tmp_path / "song.mp3"))
+    path = convert(greeting, "-t 1 -c copy", tmp_path / "clip.mkv")
+    path.write_bytes(path.read_bytes().replace(b"ISO/AVC", b"ISO/XYZ"))
+    with pytest.raises(InputError, match="a codec that FFmpeg cannot decode"):
+        read(path)
+
+
+def test_a_named_pipe_plays_once_and_is_refused_where_it_would_hang(greeting, tmp_path):
+    whole = convert(greeting, "-c copy", tmp_path / "whole.mkv").read_bytes()
+    os.mkfifo(pipe := tmp_path / "pipe")
+    assert "mkfifo" in refusal("replay", "/dev/stdin")
+    assert "reads it twice" in refusal("replay", pipe, "--output", tmp_path / "out.mp4")
+    assert "reads it twice" in refusal("classify", pipe)
+    threading.Thread(target=pipe.write_bytes, args=(whole,), daemon=True).start()
+    assert ended(parse(run("replay", "--fast", "--json", pipe).stdout)) == GREETING
 
 
 def test_a_truncated_file_gives_its_events_and_the_next_file_plays(greeting, expected, tmp_path):

@@ -296,6 +296,11 @@ def test_models_lists_each_hmm():
     assert len(run("models").stdout.splitlines()) == 25
 
 
+def test_help_shows_no_value_for_a_flag():
+    assert re.search(r"--fast +Run flat out", run("replay", "--help").stdout)
+    assert re.search(r"--version +Print", run("--help").stdout)
+
+
 def test_help_and_subscribe_load_no_heavy_library():
     code = "import sys, rtdetect.cli.main; rtdetect.subscribe().close(); print(*sys.modules)"
     code = code.replace("subscribe()", f"subscribe({free_address()!r})")
