@@ -14,6 +14,7 @@ from rtdetect.capture.frames import Picture
 from rtdetect.errors import InputError
 
 TIME_BASE = Fraction(1, 1000)
+RATE_FRAMES = 6  # these give the rate that the file declares, which converters go by
 MARK = "Written by rtdetect"
 
 
@@ -60,6 +61,7 @@ class VideoWriter:
         self._partial = path.with_name(f"{path.name}.part")
         self._encoding = encodings[path.suffix.lower()]
         self._stream: av.VideoStream | None = None
+        self._unwritten: list[av.VideoFrame] = []
         self._last_pts = -1
 
     def __enter__(self) -> Self:
@@ -73,17 +75,19 @@ class VideoWriter:
     def write(self, picture: Picture, time_s: float) -> None:
         """Add a grey picture, or a BGR one with even sides. The first sets the video's size."""
         frame = _video_frame(picture)
-        self._stream = self._stream or self._add_stream(frame)
         self._last_pts = frame.pts = max(round(time_s / TIME_BASE), self._last_pts + 1)
         frame.time_base = TIME_BASE
-        self._container.mux(self._stream.encode(frame))
+        self._unwritten.append(frame)
         self.frames += 1
+        if self.frames >= RATE_FRAMES:
+            self._encode()
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         try:
             with self._container:
+                self._encode()
                 if self._stream:
                     self._container.mux(self._stream.encode(None))
             # What was read before an input broke off is worth keeping.
@@ -92,9 +96,15 @@ class VideoWriter:
         finally:
             self._partial.unlink(missing_ok=True)
 
-    def _add_stream(self, frame: av.VideoFrame) -> av.VideoStream:
+    def _encode(self) -> None:
+        frames, self._unwritten = self._unwritten, []
+        for frame in frames:
+            self._stream = self._stream or self._add_stream(frame, _rate_hz(frames))
+            self._container.mux(self._stream.encode(frame))
+
+    def _add_stream(self, frame: av.VideoFrame, rate_hz: int) -> av.VideoStream:
         stream = self._container.add_stream(
-            self._encoding.codec, options=self._encoding.codec_options
+            self._encoding.codec, rate_hz, options=self._encoding.codec_options
         )
         assert isinstance(stream, av.VideoStream)
         stream.cctx.width, stream.cctx.height = frame.width, frame.height
@@ -102,6 +112,11 @@ class VideoWriter:
         stream.cctx.thread_type = "FRAME"  # cheaper than PyAV's default of slices
         stream.time_base = stream.cctx.time_base = TIME_BASE
         return stream
+
+
+def _rate_hz(frames: list[av.VideoFrame]) -> int:
+    steps_s = np.diff([frame.time or 0.0 for frame in frames])
+    return max(1, round(1 / steps_s.mean())) if len(steps_s) else 1
 
 
 def _video_frame(picture: Picture) -> av.VideoFrame:

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from harness import (
     COMMAND,
+    FPS,
     GREETING,
     ROOT,
     assert_whole,
@@ -255,6 +256,8 @@ def test_a_recording_has_one_lossless_mask_for_each_frame(recording, pictures):
     assert len(masks) == len(pictures)
     assert set(np.unique(masks)) == {0, 255}
     assert not masks[0].any() and masks[-1].any()
+    with av.open(recording) as container:
+        assert container.streams.video[0].average_rate == FPS
 
 
 @pytest.mark.parametrize(
