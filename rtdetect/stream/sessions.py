@@ -125,6 +125,7 @@ class Sessions:
         self._relayed: dict[str, Relayed] = {}
         self._tunes: dict[str, Tune] = {}  # each goes to its node in answer to the next relay
         self._sensitivity: float | None = None  # once set for all sources
+        self._sensitivities: dict[str, float] = {}  # set for one; they outlast its capture
         self._refused = 0
 
     def serve(self, message: list[bytes] | Request) -> Request | None:
@@ -188,9 +189,7 @@ class Sessions:
         if report.session not in self._sessions:
             if len(self._sessions) == MAX_SESSIONS:
                 raise ValueError(f"a worker serves at most {MAX_SESSIONS} sources")
-            tuned = report.status.sensitivity if self._sensitivity is None else self._sensitivity
-            recogniser = Recogniser(self._models, sensitivity=tuned)
-            self._sessions[report.session] = _Session(report, recogniser, self._turns)
+            self._sessions[report.session] = self._begin(report)
         session = self._sessions[report.session]
         if not self._is_replaced(session):
             del self._latest[session.status.source]  # which this report may name differently
@@ -201,6 +200,14 @@ class Sessions:
             self._latest.pop(report.status.source, None)
         else:
             self._latest[report.status.source] = session
+
+    def _begin(self, report: Report) -> _Session:
+        name = report.status.source
+        if earlier := self._latest.get(name):
+            earlier.flush()  # its capture has probably died, and its events must not come after
+        common = report.status.sensitivity if self._sensitivity is None else self._sensitivity
+        recogniser = Recogniser(self._models, sensitivity=self._sensitivities.get(name, common))
+        return _Session(report, recogniser, self._turns)
 
     def _relay(self, relay: Relay) -> None:
         if not self._takes_relays:
@@ -214,7 +221,9 @@ class Sessions:
 
     def _tune(self, tune: Tune) -> None:
         if tune.source is None:
-            self._sensitivity = tune.sensitivity
+            self._sensitivity, self._sensitivities = tune.sensitivity, {}
+        elif tune.source in self._latest:
+            self._sensitivities[tune.source] = tune.sensitivity
         for session in self._sessions.values():
             if tune.source in (None, session.status.source):
                 session.recogniser.sensitivity = tune.sensitivity

@@ -71,6 +71,15 @@ def test_sources_beyond_the_limit_wait_for_a_free_place(kicks, caplog):
     assert [status.state for status in worker.statuses[MAX_SESSIONS:]] == ["ended", "online"]
 
 
+def test_a_new_capture_ends_its_cameras_open_event_and_keeps_the_sliders_value(kicks):
+    worker = Worker(kicks)
+    worker.send(REPORT, TUNE | {"source": "door"}, *map(tick, range(1, 31)))
+    assert "end" not in [event.phase for event in worker.events]
+    worker.send(REPORT | {"session": "restarted"})
+    assert [event.phase for event in worker.events] == ["start", "end"]
+    assert [status.sensitivity for status in worker.statuses] == [0.5, TUNE["sensitivity"]]
+
+
 @pytest.mark.parametrize("clock_runs", [True, False])
 def test_tracks_cannot_pile_up(kicks, caplog, clock_runs):
     worker = Worker(kicks)
