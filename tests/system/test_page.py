@@ -1,6 +1,8 @@
 import os
 import re
 import sys
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
 
 import cv2
 import numpy as np
@@ -67,6 +69,15 @@ def visit(browser):
     yield opener
     context.close()
     assert not faults
+
+
+def test_other_servers_cookies_neither_break_the_page_nor_reach_the_log(start):
+    live = start("live", "browser", "--port", 0, "--no-open")
+    url = live.wait_for(lambda: re.search(r"The page is at (\S+)", live.errors))[1]
+    assert urlopen(Request(url, headers={"Cookie": "other=" + "hunter2" * 2000})).status == 200
+    with pytest.raises(HTTPError, match="400"):
+        urlopen(Request(url, headers={"Cookie": "other=" + "hunter2" * 10_000}))
+    assert live.stop() == 0 and "hunter2" not in live.errors
 
 
 def test_from_the_browsers_camera_to_an_event_on_the_page(start, visit):

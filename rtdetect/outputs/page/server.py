@@ -24,6 +24,7 @@ from rtdetect.stream.sockets import ANY_LOOPBACK_PORT, bind, open_socket
 
 SHUTDOWN_S = 0.1
 MAX_QUEUED_UPLOADS = 4
+MAX_HEADER_BYTES = 65_536  # a browser sends us the cookies of every local server
 
 log = logging.getLogger(__name__)
 
@@ -92,14 +93,26 @@ class Page:
         app = web.Application(middlewares=[guard(self._token, self._settings.host, self._port)])
         app.on_response_prepare.append(add_headers)
         routes.add_to(app)
+        logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
         runner = web.AppRunner(
-            app, access_log=None, handler_cancellation=True, shutdown_timeout=SHUTDOWN_S
+            app,
+            access_log=None,
+            handler_cancellation=True,
+            shutdown_timeout=SHUTDOWN_S,
+            max_field_size=MAX_HEADER_BYTES,
         )
         await runner.setup()
         await web.SockSite(runner, self._listener).start()
         await asyncio.to_thread(self._closed.wait)
         await routes.close()
         await runner.cleanup()
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A malformed request would be logged with a traceback that quotes it, cookies and all."""
+    from aiohttp.http import HttpProcessingError
+
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def _hello(capture: CaptureJob, models: Path | None) -> dict[str, object]:
