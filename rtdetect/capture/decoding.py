@@ -262,12 +262,12 @@ def _file_frames(container: InputContainer, path: str) -> Generator[Frame, None,
         raise InputError(f"{path} holds no pictures that can be decoded. Check that it plays.")
     if cut_off:
         raise InputError(
-            f"{path} is cut off at {last_s:.1f} s. All before that was used; "
+            f"{path} is cut off at {last_s:.1f} s. All before that was read; "
             "copy the file again for the rest."
         )
     if damaged_s is not None:
         raise InputError(
-            f"{path} is damaged near {damaged_s:.1f} s. All that could be decoded was used; "
+            f"{path} is damaged near {damaged_s:.1f} s. All that could be decoded was read; "
             "copy the file again for the rest."
         )
 
@@ -298,7 +298,7 @@ def _image_frames(paths: list[Path], step_s: float) -> Generator[Frame, None, No
     if unread:
         raise InputError(
             f"Cannot read {paths[unread[0]]}, at {unread[0] * step_s:.1f} s. "
-            f"{len(paths) - len(unread)} of {len(paths)} images were used; copy the rest again."
+            f"{len(paths) - len(unread)} of {len(paths)} images were read; copy the rest again."
         )
 
 

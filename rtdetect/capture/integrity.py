@@ -8,6 +8,7 @@ from pathlib import Path
 HEAD_BYTES = 256
 # The ids of Matroska's elements.
 SEGMENT, CLUSTER, TIMESTAMP, BLOCK = map(bytes.fromhex, ("18538067", "1f43b675", "e7", "a3"))
+BLOCK_GROUP = bytes.fromhex("a0")
 ELEMENT_HEAD_BYTES = 20  # enough for an id, a size and a timestamp
 TS_SYNC, TS_PACKET_BYTES = b"G", (188, 204)
 
@@ -36,7 +37,8 @@ def broken_stamp(path: Path, format_name: str) -> int | None:
         return None
     place = cluster_stamp = stamp = 0
     with path.open("rb") as file:
-        end = _matroska_bytes(file.read(HEAD_BYTES)) or path.stat().st_size
+        promised = _matroska_bytes(file.read(HEAD_BYTES))
+        end = promised or path.stat().st_size
         while place < end:
             file.seek(place)
             head = file.read(ELEMENT_HEAD_BYTES)
@@ -46,7 +48,9 @@ def broken_stamp(path: Path, format_name: str) -> int | None:
             if kind in (SEGMENT, CLUSTER):
                 continue  # into it
             if len(kind) > len(SEGMENT) or length is None or (place := place + length) > end:
-                return stamp
+                # A recording that was never closed stops wherever its last write did.
+                is_last = kind in (BLOCK, BLOCK_GROUP) or len(head) < ELEMENT_HEAD_BYTES
+                return None if is_last and not promised else stamp
             if kind == TIMESTAMP:
                 cluster_stamp = stamp = int.from_bytes(rest[:length])
             elif kind == BLOCK:

@@ -147,6 +147,13 @@ def test_frames_that_matroska_skips_are_reported(greeting, tmp_path, name, optio
     assert 5 * FPS <= len(frames) < whole
 
 
+@pytest.mark.parametrize("more_bytes", [-3, -2, 0, 50])
+def test_a_recording_that_was_never_closed_just_ends(greeting, tmp_path, more_bytes):
+    path = convert(greeting, "-c copy -live 1", tmp_path / "clip.mkv")
+    cut(path, packet_at(path, 5 * FPS)[0] + more_bytes)
+    assert len(read(path)) == pytest.approx(5 * FPS, abs=1)
+
+
 def test_damage_that_the_decoder_conceals_is_reported(greeting, tmp_path):
     path = convert(greeting, "-c:v mpeg4 -q:v 2 -g 1", tmp_path / "clip.avi")
     position, size = packet_at(path, 5 * FPS)
