@@ -83,6 +83,8 @@ def evaluate(
     else:
         method = method or "hmm"
         plan = lessons.plan_for(method, given, counts)
+        if unknown and True in labelled:  # perhaps a typing mistake
+            log.info("Learning %s, which the models lack.", ", ".join(map(repr, unknown)))
         builds = models or given.get("base") in ("add", "adapt")
         start = models_to_build_on(plan, model, models) if builds else None
         judge = evaluation.HeldOut(plan, leave_out, start)
@@ -93,6 +95,8 @@ def evaluate(
         raise InputError("--activity and --sensitivity are for events. Use a label file and HMMs.")
     if not (by_events or counts):
         raise InputError(NO_LABELS)
+    if not by_events and leave_out != "nothing" and max(counts.values()) < 2:
+        raise InputError("Leaving out needs at least two examples of an activity. Record more.")
     only = lessons.named("--activity", activity or (), [*known, *unknown])
 
     with stages() as progress:

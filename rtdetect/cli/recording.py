@@ -60,7 +60,10 @@ def record(
     masks = foregrounds(_opened(camera, stop).frames, segmenter)
     saved = prompt(masks, paths, repetitions=repetitions, seconds=seconds)
     if not saved and not stop.is_set():
-        raise InputError(f"{camera.name} ended before anyone was recorded. Use a camera.")
+        raise InputError(
+            f"{camera.name} ended before a repetition was recorded. Use a camera, or put a clip "
+            f"that you have into {folder / teach}."
+        )
     if saved:
         log.info(
             "Saved %d of %d. Next: rtdetect train %s", saved, repetitions, shlex.quote(str(folder))

@@ -3,7 +3,7 @@
 import logging
 import time
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -35,6 +35,10 @@ class Phase(StrEnum):
     end = "end"
 
 
+def _filter(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text, rich_help_panel=FILTERS)
+
+
 def subscribe(
     address: Annotated[
         str, Argument(envvar="RTDETECT_ADDRESS", help="Where the worker publishes.")
@@ -44,11 +48,15 @@ def subscribe(
     ] = None,
     json: options.Json = False,
     csv: options.Csv = None,
-    activity: Annotated[list[str] | None, Option(rich_help_panel=FILTERS)] = None,
-    side: Annotated[list[Side] | None, Option(rich_help_panel=FILTERS)] = None,
-    source: Annotated[list[str] | None, Option(rich_help_panel=FILTERS)] = None,
-    zone: Annotated[list[str] | None, Option(rich_help_panel=FILTERS)] = None,
-    phase: Annotated[list[Phase] | None, Option(rich_help_panel=FILTERS)] = None,
+    activity: Annotated[list[str] | None, _filter("NAME", "Only this activity.")] = None,
+    side: Annotated[
+        list[Side] | None, _filter("left|right", "Only this side of the picture.")
+    ] = None,
+    source: Annotated[list[str] | None, _filter("NAME", "Only this camera or file.")] = None,
+    zone: Annotated[list[str] | None, _filter("NAME", "Only people in this zone.")] = None,
+    phase: Annotated[
+        list[Phase] | None, _filter("start|update|end", "Only these messages.")
+    ] = None,
     command: Annotated[
         str | None,
         Option(

@@ -17,7 +17,7 @@ from rtdetect.outputs.mqtt.settings import MqttSettings
 from rtdetect.outputs.mqtt.tls import tls_context
 from rtdetect.outputs.page.settings import PageSettings, token_from_environment
 from rtdetect.recognition.model_file import load_models
-from rtdetect.sources import Source, check_exists, parse_source
+from rtdetect.sources import Source, check_exists, check_shareable, parse_source
 from rtdetect.stream.jobs import CaptureJob, JournalSettings, Playlist, WorkerJob
 from rtdetect.stream.sockets import ANY_LOOPBACK_PORT, resolve
 
@@ -108,6 +108,7 @@ def _camera_mistakes(source: Source, known: tuple[str, ...]) -> list[str]:
         if name not in known
     ]
     try:
+        check_shareable(source)
         check_exists(source)
     except InputError as error:
         lines.append(f"{key}.source: {error}")

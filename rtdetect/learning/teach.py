@@ -149,10 +149,10 @@ def leave_one_person_out(
     people, predicted = sorted({clip.person for clip in clips}), {}
     # Threads, since the work is in kernels and matrix products, and they can share the examples.
     folds = Parallel(min(cpu_count(), MOST_THREADS), prefer="threads", return_as="generator")
-    progress("Leaving each person out", 0)
+    progress("Leaving out", 0)
     answers = folds(delayed(_judge_stranger)(each, examples, lesson, base) for each in people)
     for done, answer in enumerate(answers, 1):
-        progress("Leaving each person out", done / len(people))
+        progress("Leaving out", done / len(people))
         predicted.update(answer)
     return [predicted[example] for example in examples]
 

@@ -161,6 +161,7 @@ def _label(record: dict[str, str], marks: set[str]) -> Label | None:
     side, required = _given(record["side"]).casefold(), _given(record["required"]).casefold()
     if side and side not in SIDES:
         raise ValueError(f"{record['side']!r} is not a side. Write left or right, or nothing.")
+    required = required.removesuffix(".0")  # as pandas writes a column that has blanks
     if required and required not in ANSWERS:
         raise ValueError(f"required cannot be {record['required']!r}. Write 1 or 0.")
     return Label(activity, start_s, end_s, SIDES.get(side), ANSWERS.get(required, True))

@@ -33,6 +33,7 @@ DOOR = '[cameras.door]\nsource = "rtsp://me:hunter2@127.0.0.1/door"\n'
         (DOOR + '[mqtt]\nhost = "${NO_SUCH}"', "mqtt.host needs the environment variable NO_SUCH"),
         ("version = 2\n" + DOOR, "version is not valid. This rtdetect reads version 1"),
         ('[cameras."my room"]\nsource = "gone.mp4"', 'cameras."my room".source: There is no file'),
+        ('[cameras.a]\nsource = "/dev/stdin"', "cameras.a.source: The capture process cannot"),
         ('[cameras.a]\nsource = "me:hunter2@cam/live"', "begins with rtsp://"),
         ('[cameras.a]\nsource = "C:\\clips\\a.mp4"', "line 2"),
         (

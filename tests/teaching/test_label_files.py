@@ -82,6 +82,12 @@ def test_long_times(read, time):
     assert example.labels[0].end_s == 1200.5
 
 
+def test_required_may_be_written_as_pandas_does(read):
+    rows = "day 1.mp4,kick,1,2,0.0\nday 1.mp4,kick,3,4,1.0"
+    (example,) = read(f"file,activity,start,end,required\n{rows}")
+    assert [label.required for label in example.labels] == [False, True]
+
+
 def test_another_encoding_is_refused_and_not_guessed(read):
     with pytest.raises(InputError, match=r"line 2: .*'CSV UTF-8'"):
         read(CLEAN, "cp1252")

@@ -123,6 +123,7 @@ def test_a_recurrence_model_cannot_stream(matrices):
         ("train clips damaged --method recurrence -o old.npz", "as a video"),
         ("train alone --method recurrence -o old.npz", "at least two"),
         ("evaluate alone", "no person can be left out"),
+        ("evaluate single --leave-out clip", "two examples of an activity"),
         ("evaluate clips --leave-out nothing --preset paper", "is for learning"),
         ("evaluate clips --models notes.txt", "not a usable model file"),
         ("evaluate clips --activity kick", "are for events"),
@@ -134,6 +135,7 @@ def test_bad_input_is_explained_and_changes_no_file(arguments, cause, folder, tm
     shutil.copytree(folder, "clips")
     shutil.copytree(folder / "kick", "alone/kick", ignore=shutil.ignore_patterns("b*", "c*"))
     shutil.copy("alone/kick/a_1.mkv", "alone/kick/a_2.mkv")
+    shutil.copytree(folder, "single", ignore=shutil.ignore_patterns("b_*", "c_*", "*_[2-9]*"))
     (tmp_path / "damaged/kick").mkdir(parents=True)
     for name in ("notes.txt", "damaged/kick/a.mkv"):
         (tmp_path / name).write_text("keep me")
