@@ -70,7 +70,8 @@ class Inputs:
         """A clip played to and fro, at its own size and rate."""
         with av.open(clip) as container:
             stream = container.streams.video[0]
-            fps, size = round(stream.guessed_rate), f"{stream.cctx.width}x{stream.cctx.height}"
+            fps = round(float(stream.guessed_rate))
+            size = f"{stream.cctx.width}x{stream.cctx.height}"
         return self._to_and_fro(clip, fps, size, 0)
 
     def empty_room(self, seconds: float = 0) -> Video:
