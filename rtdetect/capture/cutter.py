@@ -66,6 +66,4 @@ def warm_up() -> None:
     """Compile or load the kernels, so that the first frame does not wait for them."""
     mask = np.zeros((120, 160), np.uint8)
     mask[20:100, 70:90] = 1
-    for speck in (0, 1):  # a crop that leaves a piece out has a kernel of its own
-        mask[0, 0] = speck
-        Cutter((160, 120)).update(mask, 0.0)
+    Cutter((160, 120)).update(mask, 0.0)

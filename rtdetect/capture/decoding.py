@@ -256,7 +256,7 @@ def _file_frames(container: InputContainer, path: str) -> Generator[Frame, None,
         except av.FFmpegError:
             damaged_s = last_s
         cut_off = decoder.ends_mid_packet or _ends_early(container, Path(path))
-        if damaged_s is None:
+        if damaged_s is None and not cut_off:
             damaged_s = _broken_s(container, Path(path))
     if last_s is None:
         raise InputError(f"{path} holds no pictures that can be decoded. Check that it plays.")

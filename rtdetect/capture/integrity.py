@@ -7,8 +7,8 @@ from pathlib import Path
 
 HEAD_BYTES = 256
 # The ids of Matroska's elements.
-SEGMENT, CLUSTER, TIMESTAMP, BLOCK = map(bytes.fromhex, ("18538067", "1f43b675", "e7", "a3"))
-BLOCK_GROUP = bytes.fromhex("a0")
+SEGMENT, CLUSTER = bytes.fromhex("18538067"), bytes.fromhex("1f43b675")
+TIMESTAMP, BLOCK, BLOCK_GROUP = b"\xe7", b"\xa3", b"\xa0"
 ELEMENT_HEAD_BYTES = 20  # enough for an id, a size and a timestamp
 TS_SYNC, TS_PACKET_BYTES = b"G", (188, 204)
 

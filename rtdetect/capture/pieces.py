@@ -33,7 +33,7 @@ class Pieces(Struct, frozen=True):
         return self.extents[:, 4]
 
     def mask(self) -> Mask:
-        return _paint(self.runs, None, 0, 0, self.shape[1], self.shape[0])
+        return self.select(np.ones(len(self.extents), np.bool_))
 
     def without(self, dropped: NDArray[np.bool_]) -> "Pieces":
         if True not in dropped.tolist():
@@ -51,8 +51,6 @@ class Pieces(Struct, frozen=True):
 
     def crop(self, pieces: list[int], box: Box) -> Mask:
         """Return these pieces within a box that holds them all."""
-        if len(pieces) == len(self.extents):
-            return _paint(self.runs, None, *box)
         chosen = np.zeros(len(self.extents), np.bool_)
         for piece in pieces:
             chosen[piece] = True
@@ -117,11 +115,11 @@ def _without(runs: Table, dropped: NDArray[np.bool_]) -> tuple[Table, Table]:
 
 @njit(cache=True, nogil=True)
 def _paint(
-    runs: Table, chosen: NDArray[np.bool_] | None, left: int, top: int, width: int, height: int
+    runs: Table, chosen: NDArray[np.bool_], left: int, top: int, width: int, height: int
 ) -> Mask:
     mask = np.zeros((height, width), np.uint8)
     for run in range(len(runs)):
-        if chosen is None or chosen[runs[run, 3]]:
+        if chosen[runs[run, 3]]:
             for x in range(U(runs[run, 1] - left), U(runs[run, 2] - left)):
                 mask[U(runs[run, 0] - top), x] = 1
     return mask

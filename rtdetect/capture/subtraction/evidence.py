@@ -40,28 +40,12 @@ def weigh(
 
     Both have the picture's size, and are set only in the region.
     """
-    return _weigh(
-        channels, background.gain, background.tolerance, region, odds, background.colour,
-        background.guess, background.trust, background.untrusted,
-    )  # fmt: skip
-
-
-@njit(cache=True, nogil=True)
-def _weigh(
-    channels: Channels,
-    gain: Vector,
-    tolerance: Plane,
-    region: Spans,
-    odds: Plane,
-    colour: Colours,
-    guess: Levels,
-    trust: Plane,
-    untrusted: Spans,
-) -> tuple[Plane, Plane]:
     evidence, distance = np.empty_like(odds), np.empty_like(odds)
-    common = channels, gain, tolerance, region, odds
-    _against_room(*common, colour, distance, evidence)
-    _blend_in_guess(*common, guess, trust, untrusted, distance, evidence)
+    common = channels, background.gain, background.tolerance, region, odds
+    _against_room(*common, background.colour, distance, evidence)
+    _blend_in_guess(
+        *common, background.guess, background.trust, background.untrusted, distance, evidence
+    )
     return evidence, distance
 
 

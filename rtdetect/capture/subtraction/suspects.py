@@ -119,8 +119,7 @@ class Suspect:
         return self.recognition <= 0 and self.seen_s - self.born_s >= trial_s
 
     def _has_been_still(self, history: History, duration_s: float) -> bool:
-        still = (history.still_s[self.window] >= duration_s) & self.person.mask.view(np.bool_)
-        return bool(np.count_nonzero(still) >= STILL_SHARE * self.area)
+        return bool((self._own(history.still_s) >= duration_s).mean() >= STILL_SHARE)
 
     def _own(self, layer: Plane) -> Plane:
         return layer[self.window][self.person.mask.view(np.bool_)]
