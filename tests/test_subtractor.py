@@ -252,6 +252,24 @@ def test_the_segmenter_runs_only_now_and_then(monkeypatch: pytest.MonkeyPatch) -
     assert 0 < len(views) < 30
 
 
+def test_each_in_a_stream_of_visitors_is_looked_at_soon(monkeypatch) -> None:
+    shown, looked_at, belief = [], set(), Segmenter.belief
+
+    def noted(segmenter: Segmenter, picture: Channels, view: Window, turn: int) -> Plane:
+        looked_at.add(shown[-1])
+        return belief(segmenter, picture, view, turn)
+
+    def visits() -> Iterable[Picture]:
+        for visitor in range(6):
+            for step, picture in enumerate([ROOM] * 15 + WALKING_IN[::2] + [STANDING] * 180):
+                shown.append(visitor if 15 <= step < 35 else None)
+                yield picture
+
+    monkeypatch.setattr(Segmenter, "belief", noted)
+    cut(visits(), rate_hz=10)
+    assert looked_at >= set(range(6))
+
+
 def test_someone_whom_two_tiles_saw_outlasts_two_failed_looks(monkeypatch) -> None:
     failures = iter([True, True])
 

@@ -16,8 +16,9 @@ from rtdetect.silhouette import Mask
 # The segmenter's budget. Unspent looks are saved up for when something happens.
 LOOKS_PER_S = 0.1
 MAX_SAVED_LOOKS = 10.0
-MIN_LOOK_GAP_S, MAX_LOOK_GAP_S = 0.35, 20.0
-GAP_PER_AGE = 0.35
+KEPT_FOR_NEWCOMERS = 3.0  # until they have had a look, their clothes can pass for room
+MIN_LOOK_GAP_S, MAX_LOOK_GAP_S = 0.6, 20.0
+GAP_PER_AGE = 0.6
 DOUBTFUL_SHARE = 0.1  # of a body's area: never-seen room that has changed since the last look
 
 # A look adds up to 1 to a body's recognition. It takes less away, since the segmenter misses many.
@@ -146,13 +147,15 @@ class Suspects:
 
     def next_to_look_at(self, trust: Plane, moved: Mask) -> Suspect | None:
         """Choose the body that is most overdue, if any is, and spend a look on it."""
-        if self._saved_looks < 1:
-            return None
-        due = [suspect for suspect in self.present if _is_due(suspect, trust, moved)]
+        due = [s for s in self.present if self._can_afford(s) and _is_due(s, trust, moved)]
         if not due:
             return None
         self._saved_looks -= 1
         return max(due, key=lambda s: (s.seen_s - max(s.looked_s, s.born_s - TRIAL_S)) * s.height)
+
+    def _can_afford(self, suspect: Suspect) -> bool:
+        is_new = suspect.looks < TRIAL_LOOKS
+        return self._saved_looks >= 1 + (0 if is_new else KEPT_FOR_NEWCOMERS)
 
 
 def _is_due(suspect: Suspect, trust: Plane, moved: Mask) -> bool:
