@@ -14,7 +14,8 @@ VERSION = b"v1"
 EVENTS_ADDRESS = "tcp://127.0.0.1:5571"
 SILHOUETTES_ADDRESS = "tcp://127.0.0.1:5570"
 MAX_MESSAGE_BYTES = 1 << 20  # ZeroMQ hangs up on a larger one, unread
-MAX_REQUEST_BYTES = 1 << 18  # the fullest tick takes 15 KB
+MAX_REQUEST_BYTES = 1 << 18  # the fullest tick takes 17 KB, so a batch fits
+TICKS_PER_BATCH = 12
 MAX_SECONDS = 1e10
 MAX_COUNT = 2**53
 MAX_ZONES = 256
@@ -115,6 +116,12 @@ class Tick(Struct, tag="tick"):
     people: list[PackedPerson]
 
 
+class Batch(Struct, tag="batch"):
+    """For a file played flat out: a message costs more than the tick in it."""
+
+    ticks: Annotated[list[Tick], Meta(max_length=TICKS_PER_BATCH)]
+
+
 class Flush(Struct, tag="flush"):
     session: Name
 
@@ -143,7 +150,7 @@ class Relay(Struct, tag="relay"):
     events: list[Event] = []
 
 
-Request = Report | Tick | Flush | Ping | Tune | Claim | Relay
+Request = Report | Tick | Batch | Flush | Ping | Tune | Claim | Relay
 
 
 # From the worker, besides Event and Status.

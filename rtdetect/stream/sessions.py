@@ -15,6 +15,7 @@ from rtdetect.stream.feed import Feed
 from rtdetect.stream.jobs import WorkerJob
 from rtdetect.stream.packing import unpack
 from rtdetect.stream.protocol import (
+    Batch,
     Claim,
     Flush,
     Ping,
@@ -135,6 +136,9 @@ class Sessions:
                 case Tick() if session := self._sessions.get(request.session):
                     session.advance(request)
                     self._show(session)
+                case Batch():
+                    for tick in request.ticks:
+                        self.serve(tick)
                 case Flush() if session := self._sessions.get(request.session):
                     session.flush()
                 case Report():

@@ -14,6 +14,8 @@ from rtdetect.capture.frames import Outage
 from rtdetect.sources import Source
 from rtdetect.stream.packing import pack
 from rtdetect.stream.protocol import (
+    TICKS_PER_BATCH,
+    Batch,
     Claim,
     Flush,
     Ping,
@@ -34,7 +36,7 @@ WAKE_MS = 100
 PING_EVERY_S = 1.0
 # A person lost for less than this still counts, so that occupancy does not flicker.
 PRESENCE_TICKS = 15
-TICKS_PER_BURST = 256  # of a file played flat out: waking the worker costs more than a tick does
+TICKS_PER_BURST = 240  # of a file played flat out: waking the worker costs more than a tick does
 
 
 class Link(Protocol):
@@ -108,8 +110,8 @@ class Session:
         self, uplink: Link, source: Source, time_s: float = 0.0, *, flat_out: bool = False
     ) -> None:
         self.source = source
-        self._burst = TICKS_PER_BURST if flat_out else 1
-        self._unsent: list[Request] = []
+        self._flat_out = flat_out
+        self._unsent: list[Tick] = []
         self._uplink = uplink
         self._id = secrets.token_hex(6)
         self._seq = 0
@@ -194,8 +196,17 @@ class Session:
         self._send(Report(self._id, status, self.source.activities, self.source.zones))
 
     def _send(self, request: Request) -> None:
-        self._unsent.append(request)
-        if len(self._unsent) >= self._burst or not isinstance(request, Tick):
-            for each in self._unsent:
-                self._uplink.send(each, may_drop=self.source.live)
-            self._unsent.clear()
+        if self._flat_out and isinstance(request, Tick):
+            self._unsent.append(request)
+            if len(self._unsent) >= TICKS_PER_BURST:
+                self._send_burst()
+            return
+        if self._unsent:
+            self._send_burst()
+        self._uplink.send(request, may_drop=self.source.live)
+
+    def _send_burst(self) -> None:
+        ticks, self._unsent = self._unsent, []
+        self._uplink.wait_until_served()  # or bursts could pile up before a slow worker
+        for first in range(0, len(ticks), TICKS_PER_BATCH):
+            self._uplink.send(Batch(ticks[first : first + TICKS_PER_BATCH]), may_drop=False)

@@ -102,6 +102,13 @@ def test_lost_ticks_are_counted_and_only_live_ones_go_stale(peer, live, dropped)
     assert [peer.status().dropped for _ in range(2)] == [0, dropped]
 
 
+def test_a_batch_is_served_tick_by_tick_past_a_bad_one(peer):
+    ticks = [tick(1), tick(2, known=0), tick(3), tick(6)]
+    too_many = [tick(seq) for seq in range(20, 21 + protocol.TICKS_PER_BATCH)]
+    peer.send(REPORT, *({"type": "batch", "ticks": each} for each in (ticks, too_many)), REPORT)
+    assert [peer.status().dropped for _ in range(2)] == [0, 3]
+
+
 def test_a_capture_that_falls_silent_is_reported_offline(peer):
     peer.send(REPORT)
     assert [peer.status().state for _ in range(2)] == ["online", "offline"]

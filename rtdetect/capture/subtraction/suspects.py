@@ -15,7 +15,7 @@ from rtdetect.silhouette import Mask
 
 # The segmenter's budget. Unspent looks are saved up for when something happens.
 LOOKS_PER_S = 0.1
-MAX_SAVED_LOOKS = 10.0
+MAX_SAVED_LOOKS = 13.0
 KEPT_FOR_NEWCOMERS = 3.0  # until they have had a look, their clothes can pass for room
 MIN_LOOK_GAP_S, MAX_LOOK_GAP_S = 0.6, 20.0
 GAP_PER_AGE = 0.6
