@@ -24,18 +24,20 @@ class Encoding:
     container: str
     codec: str
     pixels: str
+    threads: int  # left to itself, an encoder takes up to 25 MB more for each core
     codec_options: dict[str, str] = field(default_factory=dict)
     container_options: dict[str, str] = field(default_factory=dict)
 
 
-MASKS = {".mkv": Encoding("silhouettes, format 1", "matroska", "ffv1", "gray")}
+MASKS = {".mkv": Encoding("silhouettes, format 1", "matroska", "ffv1", "gray", 1)}
 FOR_BROWSERS = {
     ".mp4": Encoding(
         "annotated video",
         "mp4",
         "libx264",
         "yuv420p",
-        {"preset": "superfast"},
+        2,
+        {"preset": "superfast", "bf": "0"},
         {"movflags": "faststart"},
     ),
     ".webm": Encoding(
@@ -43,7 +45,8 @@ FOR_BROWSERS = {
         "webm",
         "libvpx-vp9",
         "yuv420p",
-        {"deadline": "realtime", "cpu-used": "7", "crf": "32", "b": "0"},
+        2,
+        {"deadline": "realtime", "cpu-used": "7", "crf": "32", "b": "0", "lag-in-frames": "0"},
     ),
 }
 
@@ -110,6 +113,7 @@ class VideoWriter:
         stream.cctx.width, stream.cctx.height = frame.width, frame.height
         stream.cctx.pix_fmt = self._encoding.pixels
         stream.cctx.thread_type = "FRAME"  # cheaper than PyAV's default of slices
+        stream.cctx.thread_count = self._encoding.threads
         stream.time_base = stream.cctx.time_base = TIME_BASE
         return stream
 

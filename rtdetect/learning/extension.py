@@ -45,8 +45,11 @@ def extended(original: ModelSet, tuned: ModelSet, examples: list[Example]) -> Mo
     return replace(tuned, emission="extended", weights=tuned.weights | weights)
 
 
-def without_activities(rendered: Dataset, examples: list[Example]) -> Dataset:
+def without_activities(rendered: list[Dataset], examples: list[Example]) -> list[Dataset]:
     """For models from nothing, a shipped activity is none, unless a taught one is much the same."""
     alike = np.max(list(_shares(load_models(), examples).values()), axis=0) > MOST_OF_IT
-    unsure = (rendered.outputs == IGNORED) | np.append(False, alike)[rendered.outputs]
-    return replace(rendered, outputs=np.where(unsure, IGNORED, NO_ACTIVITY).astype(np.int16))
+    is_alike, parts = np.append(False, alike), []
+    for part in rendered:
+        unsure = (part.outputs == IGNORED) | is_alike[part.outputs]
+        parts.append(replace(part, outputs=np.where(unsure, IGNORED, NO_ACTIVITY).astype(np.int16)))
+    return parts

@@ -28,13 +28,13 @@ from rtdetect.learning.thresholds import with_thresholds
 from rtdetect.learning.tuning import tune
 from rtdetect.recognition.emissions import networks_of
 from rtdetect.recognition.model_file import ModelSet, load_models
-from rtdetect.training.dataset import concatenate, describe, render
+from rtdetect.training.dataset import describe, render
 from rtdetect.training.network import Schedule
 
 __all__ = ["Lesson", "leave_one_person_out", "rank", "teach"]
 
 MOST_ACTIVITIES = 100
-MOST_THREADS = 4  # each holds a copy of the training data
+MOST_THREADS = 4  # each takes 30 MB
 REHEARSAL_ROUNDS, EPISODES_PER_ROUND = 16, 40
 TEACHING = Schedule(steps=650, batch_frames=1024, learning_rate=4e-4)
 # Telling clips apart needs no rehearsal, and so fewer steps.
@@ -111,7 +111,7 @@ def teach(
     if base.emission == "extended":  # what it added is among the clips, and is learned anew
         base = networks_of(base)[0]
     keep = lesson.base != "none" and bool(_rehearsed(base))
-    rehearsal = concatenate(rounds[1:])
+    rehearsal = rounds[1:]
     taught = tune(
         examples,
         base,
@@ -166,7 +166,7 @@ def _judge_stranger(
         models = fit_paper_models(others, lesson.paper_features(), lesson.mirror, rng)
     else:
         models = tune(
-            others, base, keep=False, mirror=lesson.mirror, rehearsal=None,
+            others, base, keep=False, mirror=lesson.mirror, rehearsal=[],
             schedule=CLASSIFYING, rng=rng, progress=lambda _: None,
         )  # fmt: skip
     predicted = {}

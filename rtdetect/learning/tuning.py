@@ -9,7 +9,7 @@ from rtdetect.learning.alignment import Movement, learn, movements_by_activity
 from rtdetect.learning.examples import Example, View
 from rtdetect.learning.ranking import align, by_hmm, state_probabilities
 from rtdetect.recognition.model_file import Hmm, ModelSet, output_of
-from rtdetect.training.dataset import Dataset, concatenate, episode, quantised
+from rtdetect.training.dataset import Dataset, episode, quantised
 from rtdetect.training.network import Schedule, fit_network
 from rtdetect.training.targets import IGNORED, NO_ACTIVITY, Targets
 
@@ -75,7 +75,7 @@ def tune(
     *,
     keep: bool,
     mirror: frozenset[str],
-    rehearsal: Dataset | None,
+    rehearsal: list[Dataset],
     schedule: Schedule,
     rng: np.random.Generator,
     progress: Callable[[float], None],
@@ -102,9 +102,9 @@ def tune(
         parts += [
             _stall(view) for e in examples for label, view in e.stalls if label.activity in single
         ]
-        wanted_frames = len(rehearsal.age) * EXAMPLE_SHARE / (1 - EXAMPLE_SHARE)
+        wanted_frames = (
+            sum(len(part.age) for part in rehearsal) * EXAMPLE_SHARE / (1 - EXAMPLE_SHARE)
+        )
         parts *= max(1, round(wanted_frames / sum(len(part.age) for part in parts)))
-        parts.append(rehearsal)
-    return fit_network(
-        concatenate(parts), _widened(base, tuple(hmms), kept), schedule, rng, progress
-    )
+        parts += rehearsal
+    return fit_network(parts, _widened(base, tuple(hmms), kept), schedule, rng, progress)

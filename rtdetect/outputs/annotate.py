@@ -6,7 +6,7 @@ This is a second pass, once the events are known, so a label spans its whole mov
 import contextlib
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,7 @@ import numpy as np
 from rtdetect.capture.encoding import VideoWriter
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Picture, fitted
 from rtdetect.capture.outlines import Outline, outlines
-from rtdetect.capture.scene import Step, follow
+from rtdetect.capture.scene import Cut, Step, follow
 from rtdetect.errors import InputError
 from rtdetect.events import Event
 from rtdetect.outputs.terminal import label
@@ -53,7 +53,7 @@ def annotate(
         captions = _Captions(stories.get(source.name, {}).values())
         with contextlib.suppress(InputError):  # the first pass has reported it
             playback = Playback(source, stop)
-            for frame, people in _outlined(source, playback, segmenter):
+            for frame, people in _outlined(source, playback, stop, segmenter):
                 size = size or _video_size(frame.size)
                 picture = frame.colour(_scaled(frame.size, size))
                 _draw(picture, people, captions.at(frame.time_s))
@@ -87,21 +87,28 @@ class _Captions:
 
 
 def _outlined(
-    source: Source, playback: Playback, segmenter: Path | None
+    source: Source, playback: Playback, stop: threading.Event, segmenter: Path | None
 ) -> Iterator[tuple[Frame, list[Outline]]]:
-    """Pair each frame with the newest outlines that are not later, waiting for held ones."""
-    frames: deque[Frame] = deque()
+    """Pair each frame with the newest outlines that are not later."""
     people: list[Outline] = []
-    for step in follow(source, playback.frames, segmenter=segmenter):
-        assert isinstance(step, Step)
-        if step.frame:
-            frames.append(step.frame)
-        for cut in step.cuts:
-            while frames and frames[0].time_s < cut.foreground.time_s:
-                yield frames.popleft(), people
-            people = outlines(cut)
-        while step.frame is None and frames:
-            yield frames.popleft(), people
+    with contextlib.closing(_cuts(source, stop, segmenter)) as cuts:
+        coming = next(cuts, None)
+        for frame in playback.frames:
+            assert isinstance(frame, Frame)
+            while coming and coming.foreground.time_s <= frame.time_s:
+                people, coming = outlines(coming), next(cuts, None)
+            yield frame, people
+
+
+def _cuts(
+    source: Source, stop: threading.Event, segmenter: Path | None
+) -> Generator[Cut, None, None]:
+    """They come up to a second late. A decoder of their own spares holding that many pictures."""
+    with contextlib.suppress(InputError):
+        frames = Playback(source, stop).frames
+        for step in follow(source, frames, segmenter=segmenter, flat_out=True):
+            assert isinstance(step, Step)
+            yield from step.cuts
 
 
 def _video_size(size: Size) -> Size:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.svm import SVC
 
 from rtdetect.arrays import Vector
 from rtdetect.recurrence.recipe import Recipe
@@ -60,6 +59,8 @@ def _linear_svm(
     gram: Gram, classes: Indices, train: Indices, test: Indices, penalty: float
 ) -> Scores:
     """One against one, as in LIBSVM. An activity scores its margin over its closest rival."""
+    from sklearn.svm import SVC  # here, or whoever teaches HMMs would wait for it too
+
     svm = SVC(C=penalty, kernel="precomputed", decision_function_shape="ovo")
     # Sharing out the penalty keeps an activity with few clips from being outvoted.
     svm.set_params(class_weight="balanced").fit(gram[np.ix_(train, train)], classes[train])

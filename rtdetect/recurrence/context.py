@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import eigh
 
 from rtdetect.arrays import Vector
 from rtdetect.recurrence.frames import SFD_SIZE
@@ -57,6 +56,8 @@ class Context:
 
     @classmethod
     def fit(cls, moments: Moments) -> Self:
+        from scipy.linalg import eigh  # here, or whoever teaches HMMs would wait for it too
+
         mean = moments.total / moments.count
         covariance = (moments.products / moments.count - np.outer(mean, mean)).astype(np.float32)
         _, axes = eigh(covariance, subset_by_index=(WINDOW_SIZE - COMPONENTS, WINDOW_SIZE - 1))

@@ -1,7 +1,8 @@
 """Trains the time-delay network of `recognition.time_delay`, in numpy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -19,6 +20,7 @@ WEIGHT_DECAY = 0.08
 WARM_UP_STEPS = 200
 INPUT_DROPOUT = 0.1
 SMALLEST_SPREAD = 0.02  # keeps rare bins from being blown up
+SAMPLED_FRAMES, FEATURES_AT_ONCE = 10_000, 64  # for the mean and the spread
 
 
 @dataclass(frozen=True)
@@ -118,24 +120,45 @@ def _standardise(
             target[i] = row[np.uint32(order[i])] * gain[i] - offset[i]
 
 
+def _mean_and_spread(
+    parts: Sequence[Dataset], order: NDArray[np.int64], signs: Vector
+) -> tuple[Vector, Vector]:
+    """Over frames that are picked evenly from all the parts, and their mirror images."""
+    firsts = np.cumsum([0, *(len(part.age) for part in parts)])
+    step = firsts[-1] // SAMPLED_FRAMES + 1
+    sample = np.concatenate(
+        [
+            part.descriptors[-first % step :: step]
+            for part, first in zip(parts, firsts, strict=False)
+        ]
+    )
+    mean, spread = np.empty((2, len(order)), np.float32)
+    for first in range(0, len(order), FEATURES_AT_ONCE):
+        some = slice(first, first + FEATURES_AT_ONCE)
+        both = np.concatenate([sample[:, some], sample[:, order[some]] * signs[some]])
+        both /= np.float32(STEPS_PER_UNIT)
+        mean[some], spread[some] = both.mean(axis=0), both.std(axis=0)
+    return mean, spread + np.float32(SMALLEST_SPREAD)
+
+
 class _Batcher:
     """Whole episodes, half of them mirrored, each with some of its features hidden."""
 
     def __init__(
-        self, data: Dataset, models: ModelSet, rng: np.random.Generator, frames: int
+        self, parts: Sequence[Dataset], models: ModelSet, rng: np.random.Generator, frames: int
     ) -> None:
-        self._data, self._rng, self._states = data, rng, models.hmms[0].states
+        self._rng, self._states = rng, models.hmms[0].states
         order, signs = mirror_order(models.features)
         self._views = (
             (np.arange(len(order)), np.ones_like(signs), np.arange(models.outputs)),
             (order, signs, mirrored_outputs(models.hmms)),
         )
-        sample = data.descriptors[:: len(data.age) // 10_000 + 1] / np.float32(STEPS_PER_UNIT)
-        sample = np.concatenate([sample, sample[:, order] * signs])
-        self.mean = sample.mean(axis=0)
-        self.spread = sample.std(axis=0) + np.float32(SMALLEST_SPREAD)
-        starts = np.flatnonzero(data.age == 0)
-        self._episodes = np.stack([starts, np.append(starts[1:], len(data.age))], axis=1)
+        self.mean, self.spread = _mean_and_spread(parts, order, signs)
+        self._episodes = [
+            (part, first, past)
+            for part in parts
+            for first, past in pairwise([*np.flatnonzero(part.age == 0), len(part.age)])
+        ]
         self._batch = Batch(
             np.ones((frames, len(order) + 1), np.float32),
             np.zeros(frames, np.int32),
@@ -145,19 +168,20 @@ class _Batcher:
     def __iter__(self) -> Iterator[Batch]:
         batch, filled = self._batch, 0
         while True:
-            for first, past in self._rng.permutation(self._episodes):
+            for index in self._rng.permutation(len(self._episodes)):
+                data, first, past = self._episodes[index]
                 frames = min(past - first, len(batch.age) - filled)
-                self._fill(filled, slice(first, first + frames))
+                self._fill(filled, data, slice(first, first + frames))
                 filled += frames
                 if filled == len(batch.age):
                     yield batch
                     batch.wanted[:], filled = 0, 0
 
-    def _fill(self, at: int, frames: slice) -> None:
-        data, batch = self._data, self._batch
+    def _fill(self, at: int, data: Dataset, frames: slice) -> None:
+        batch = self._batch
         order, signs, output_order = self._views[self._rng.integers(2)]
         shown = self._rng.random(len(order)) >= INPUT_DROPOUT
-        gain = shown / (self.spread * np.float32(1 - INPUT_DROPOUT))
+        gain: Vector = shown / (self.spread * np.float32(1 - INPUT_DROPOUT))
         descriptors = data.descriptors[frames]
         _standardise(
             descriptors, order, gain * signs / STEPS_PER_UNIT, gain * self.mean, batch.inputs[at:]
@@ -182,14 +206,14 @@ class Schedule:
 
 
 def fit_network(
-    data: Dataset,
+    parts: Sequence[Dataset],
     models: ModelSet,
     schedule: Schedule,
     rng: np.random.Generator,
     progress: Callable[[float], None],
 ) -> ModelSet:
     """Train `models`' network further, or afresh if it has no weights."""
-    batches = _Batcher(data, models, rng, schedule.batch_frames)
+    batches = _Batcher(parts, models, rng, schedule.batch_frames)
     # Training sees standardised descriptors; serving has that folded into the first layer.
     if models.weights:
         weights = {name: values.copy() for name, values in models.weights.items()}

@@ -45,4 +45,4 @@ def fit(data: Dataset, *, emission: str, epochs: float, seed: int, progress: Pro
         return ModelSet(SETTINGS, hmms, emission, 0, fit_histograms(data, SETTINGS, rng))
     schedule = Schedule(steps=max(1, round(epochs * len(data.age) / Schedule.batch_frames)))
     untrained = ModelSet(SETTINGS, hmms, emission, LOOKAHEAD, weights={})
-    return fit_network(data, untrained, schedule, rng, partial(progress, "Training"))
+    return fit_network([data], untrained, schedule, rng, partial(progress, "Training"))
