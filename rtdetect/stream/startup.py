@@ -44,10 +44,15 @@ def load_numba() -> None:
         del sys.modules["scipy"]
     from numba.core import event
 
-    class Announcer(event.Listener):
+    context = _start_runtime()
+    # Reading the cache would also load how to compile all that numba supports, which takes 7 MB.
+    context.refresh = lambda: None
+
+    class OnCompiling(event.Listener):
         said = False
 
         def on_start(self, compiling: event.Event) -> None:
+            vars(context).pop("refresh", None)
             module = compiling.data["dispatcher"].py_func.__module__
             if not self.said and module.startswith("rtdetect."):
                 self.said = True
@@ -57,20 +62,21 @@ def load_numba() -> None:
         def on_end(self, compiling: event.Event) -> None:
             pass
 
-    event.register("numba:compile", Announcer())
-    _start_runtime()
+    event.register("numba:compile", OnCompiling())
 
 
-def _start_runtime() -> None:
+def _start_runtime() -> Any:
     """At every start numba compiles a few tiny helpers. Optimising them takes 5 MB for nothing."""
     from numba.core.registry import cpu_target
+    from numba.core.runtime.nrt import rtsys
 
     config: Any = import_module("numba.core.config")  # whose names mypy cannot see
 
     context = cpu_target.target_context  # first, since it keeps the level that it is made with
     level, config.OPT = config.OPT, 0
-    context.refresh()
+    rtsys.initialize(context)
     config.OPT = level
+    return context
 
 
 def _exit_if_stopped(stop: threading.Event, loaded: threading.Event) -> None:
