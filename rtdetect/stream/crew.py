@@ -151,9 +151,8 @@ class Crew:
 
 
 def _divided(job: CaptureJob) -> list[CaptureJob]:
-    """A job for each process. A camera that is attached to this machine stays off the cluster."""
-    remote = job.playlists if job.cluster else ()
-    remote = tuple(each for each in remote if each.sources[0].kind in ("file", "stream"))
+    """A job for each process."""
+    remote = job.remote
     away = {each.sources[0].name for each in remote}
     local = tuple(each for each in job.playlists if each.sources[0].name not in away)
     count = math.ceil(len(local) / CAMERAS_PER_PROCESS)

@@ -56,6 +56,12 @@ class CaptureJob:
         return any(each.loop for each in self.playlists) or any(each.live for each in self.sources)
 
     @property
+    def remote(self) -> tuple[Playlist, ...]:
+        """What plays on the cluster. A camera that is attached to this machine stays off it."""
+        playlists = self.playlists if self.cluster else ()
+        return tuple(each for each in playlists if each.sources[0].kind in ("file", "stream"))
+
+    @property
     def sources(self) -> list[Source]:
         return [source for playlist in self.playlists for source in playlist.sources]
 

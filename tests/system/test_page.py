@@ -150,6 +150,8 @@ def test_the_page_shows_every_camera_and_says_what_is_wrong(
     for state in ("learning", "relearning"):  # too brief to be caught on a busy machine
         told = page.evaluate(ADVICE, {"connected": True, "status": {"state": state}})
         assert told["title"].startswith("Learning the background")
+    remote = {"connected": True, "status": {"state": "online", "people": 1}, "remote": True}
+    assert page.evaluate(ADVICE, remote)["title"] == "No picture from the cluster"
 
 
 def test_a_replays_page_keeps_its_history_when_it_ends(start, visit, greeting):

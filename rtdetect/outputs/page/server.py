@@ -123,6 +123,7 @@ def _hello(capture: CaptureJob, models: Path | None) -> dict[str, object]:
         ],
         "cameras": [playlist.sources[0].name for playlist in capture.playlists],
         "in_turn": any(len(playlist.sources) > 1 for playlist in capture.playlists),
+        "remote": [source.name for playlist in capture.remote for source in playlist.sources],
         "browser": next((each.name for each in capture.sources if each.kind == "browser"), None),
     }
 

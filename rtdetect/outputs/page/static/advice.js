@@ -1,7 +1,7 @@
 // What to tell the user when things are not right. The first that applies is shown.
 
 // Returns a title, what to do, and whether the picture has stopped; or null if all is well.
-export function advice({ connected, status, cameraTrouble }) {
+export function advice({ connected, status, cameraTrouble, remote }) {
   const stopped = (title, text) => ({ title, text, stale: true });
   const hint = (title, text) => ({ title, text, stale: false });
   if (status?.state === "ended") return stopped("Finished", status.detail || "The recording has ended.");
@@ -12,6 +12,7 @@ export function advice({ connected, status, cameraTrouble }) {
     return stopped("Starting", "Waiting for the first picture.");
   }
   if (status.dark) return hint("Too dark", "Switch on a light, or face a window.");
+  if (remote) return hint("No picture from the cluster", "Pictures stay on the node. Its events are listed here.");
   if (status.state === "learning") return hint("Learning the background", "Keep the camera still.");
   if (status.state === "relearning") return hint("Learning the background again", "The light changed or the camera moved.");
   if (!status.people) return hint("Nobody in view", status.live ? "Step into the picture, or move a little." : "");

@@ -15,7 +15,7 @@ const [slider, mirror] = [byId("sensitivity"), byId("mirror")];
 const browserCamera = new BrowserCamera();
 let timeline = new Timeline();
 let modelView = null;
-let setup = { cameras: [], in_turn: false, browser: null };
+let setup = { cameras: [], remote: [], in_turn: false, browser: null };
 let statuses = new Map();
 let thumbnails = new Map();
 let connected = false;
@@ -104,7 +104,7 @@ function render() {
   }
 
   const cameraTrouble = current === setup.browser ? browserCamera.trouble : null;
-  const told = advice({ connected, status, cameraTrouble });
+  const told = advice({ connected, status, cameraTrouble, remote: setup.remote.includes(current) });
   byId("advice").hidden = !told;
   setText("advice-title", told?.title ?? "");
   setText("advice-text", told?.text ?? "");
