@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+from functools import cache
 from pathlib import Path
 
 from rtdetect.capture.frames import NOMINAL_STEP_S
@@ -47,8 +48,7 @@ def step_s(folder: Path) -> float:
     """The time from one image to the next."""
     path = folder / RATE_FILE
     if not path.exists():
-        assumed = 1 / NOMINAL_STEP_S
-        log.warning("Assuming %g images a second. For another rate, write it in %s.", assumed, path)
+        _warn_once(path)
         return NOMINAL_STEP_S
     try:
         fps = float(path.read_text("utf-8-sig"))
@@ -57,3 +57,9 @@ def step_s(folder: Path) -> float:
     if not LEAST_FPS <= fps <= MOST_FPS:
         raise InputError(f"{path} must hold one number from {LEAST_FPS} to {MOST_FPS}, such as 30.")
     return 1 / fps
+
+
+@cache
+def _warn_once(rate_file: Path) -> None:
+    rate = 1 / NOMINAL_STEP_S
+    log.warning("Assuming %g images a second. For another rate, write it in %s.", rate, rate_file)

@@ -60,7 +60,7 @@ def annotate(
                 clock_s = offset_s + frame.time_s
                 writer.write(_padded(picture, size), clock_s)
                 progress(source.name, frame.time_s, playback.duration_s)
-            offset_s = clock_s + NOMINAL_STEP_S
+        offset_s = clock_s + NOMINAL_STEP_S if size else 0.0
         if stop.is_set():
             raise Stopped
 
@@ -103,8 +103,8 @@ def _outlined(
 def _cuts(
     source: Source, stop: threading.Event, segmenter: Path | None
 ) -> Generator[Cut, None, None]:
-    """They come up to a second late. A decoder of their own spares holding that many pictures."""
-    with contextlib.suppress(InputError):
+    """The source's cuts, from a second decoder, or a second of pictures would wait for them."""
+    with contextlib.suppress(InputError):  # the frames before the fault are still to be drawn
         frames = Playback(source, stop).frames
         for step in follow(source, frames, segmenter=segmenter, flat_out=True):
             assert isinstance(step, Step)

@@ -223,7 +223,8 @@ def test_images_play_in_the_order_of_their_numbers(folder, caplog):
     frames = read(folder)
     assert [frame.grey()[0, 0] for frame in frames] == list(range(0, 120, 10))
     assert [frame.time_s for frame in frames] == pytest.approx(np.arange(12) / 25)
-    assert "Assuming 25 images a second" in caplog.text
+    read(folder)
+    assert caplog.text.count("Assuming 25 images a second") == 1
 
 
 @pytest.mark.parametrize("suffix", ["JPG", "bmp", "tif", "webp", "ppm"])

@@ -231,6 +231,19 @@ def test_an_annotated_video_has_every_frame_and_labels_the_movements(greeting, e
     assert all(labelled((each["start"] + each["end"]) / 2) for each in expected)
 
 
+def test_an_annotated_video_keeps_its_pace_after_a_file_that_is_cut_off(tmp_path):
+    whole, broken = tmp_path / "whole.mkv", tmp_path / "broken.mkv"
+    write_video(whole, [np.zeros((48, 64, 3), np.uint8)] * 60, codec="ffv1")
+    broken.write_bytes(whole.read_bytes()[: whole.stat().st_size * 3 // 4])
+    assert (
+        "cut off"
+        in run("replay", "--fast", broken, whole, "--output", tmp_path / "out.mp4", status=2).stderr
+    )
+    times_s = [time_s for time_s, _ in decoded(tmp_path / "out.mp4", "gray")]
+    assert len(times_s) > 70
+    assert np.diff(times_s).min() > 0.5 / FPS
+
+
 def test_an_output_never_replaces_an_input_or_a_strangers_file(greeting, tmp_path):
     clip, other = (shutil.copy(greeting, tmp_path / name) for name in ("clip.mp4", "other.mkv"))
     (tmp_path / "link.mp4").symlink_to(clip)
