@@ -58,8 +58,8 @@ class Uplink:
         connect(self._socket, address)
 
     def send(self, request: Request, *, may_drop: bool) -> None:
-        """Wait for a busy worker, unless the request may be dropped."""
-        parts = pack_request(request)
+        """Wait for a busy worker, unless the request may be dropped or it is time to stop."""
+        parts, may_drop = pack_request(request), may_drop or self._stop.is_set()
         while True:
             try:
                 send_parts(self._socket, parts, int(zmq.NOBLOCK) if may_drop else 0)
