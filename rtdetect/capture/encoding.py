@@ -24,19 +24,19 @@ class Encoding:
     container: str
     codec: str
     pixels: str
-    threads: int  # left to itself, an encoder takes up to 25 MB more for each core
     codec_options: dict[str, str] = field(default_factory=dict)
     container_options: dict[str, str] = field(default_factory=dict)
+    threads: int = 2  # left to itself, an encoder takes up to 30 MB more for each core
 
 
-MASKS = {".mkv": Encoding("silhouettes, format 1", "matroska", "ffv1", "gray", 1)}
+MASKS = {".mkv": Encoding("silhouettes, format 1", "matroska", "ffv1", "gray", threads=1)}
+# Neither waits for later pictures, which at 1080p would take 70 to 110 MB.
 FOR_BROWSERS = {
     ".mp4": Encoding(
         "annotated video",
         "mp4",
         "libx264",
         "yuv420p",
-        2,
         {"preset": "superfast", "bf": "0"},
         {"movflags": "faststart"},
     ),
@@ -45,7 +45,6 @@ FOR_BROWSERS = {
         "webm",
         "libvpx-vp9",
         "yuv420p",
-        2,
         {"deadline": "realtime", "cpu-used": "7", "crf": "32", "b": "0", "lag-in-frames": "0"},
     ),
 }

@@ -52,7 +52,7 @@ def load_numba() -> None:
         said = False
 
         def on_start(self, compiling: event.Event) -> None:
-            vars(context).pop("refresh", None)
+            vars(context).pop("refresh", None)  # which brings back numba's own
             module = compiling.data["dispatcher"].py_func.__module__
             if not self.said and module.startswith("rtdetect."):
                 self.said = True

@@ -20,7 +20,8 @@ WEIGHT_DECAY = 0.08
 WARM_UP_STEPS = 200
 INPUT_DROPOUT = 0.1
 SMALLEST_SPREAD = 0.02  # keeps rare bins from being blown up
-SAMPLED_FRAMES, FEATURES_AT_ONCE = 10_000, 64  # for the mean and the spread
+SAMPLED_FRAMES = 10_000  # for the mean and the spread
+FEATURES_AT_ONCE = 64  # as floats, the whole sample would take 100 MB
 
 
 @dataclass(frozen=True)
@@ -126,16 +127,12 @@ def _mean_and_spread(
     """Over frames that are picked evenly from all the parts, and their mirror images."""
     firsts = np.cumsum([0, *(len(part.age) for part in parts)])
     step = firsts[-1] // SAMPLED_FRAMES + 1
-    sample = np.concatenate(
-        [
-            part.descriptors[-first % step :: step]
-            for part, first in zip(parts, firsts, strict=False)
-        ]
-    )
+    skips = -firsts[:-1] % step  # so that one stride runs on through all the parts
+    sample = np.vstack([p.descriptors[skip::step] for p, skip in zip(parts, skips, strict=True)])
     mean, spread = np.empty((2, len(order)), np.float32)
     for first in range(0, len(order), FEATURES_AT_ONCE):
         some = slice(first, first + FEATURES_AT_ONCE)
-        both = np.concatenate([sample[:, some], sample[:, order[some]] * signs[some]])
+        both: Vector = np.vstack([sample[:, some], sample[:, order[some]] * signs[some]])
         both /= np.float32(STEPS_PER_UNIT)
         mean[some], spread[some] = both.mean(axis=0), both.std(axis=0)
     return mean, spread + np.float32(SMALLEST_SPREAD)
