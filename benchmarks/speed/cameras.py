@@ -10,7 +10,7 @@ from collections import defaultdict
 
 import numpy as np
 from inputs import FPS, Inputs
-from processes import MB, await_cameras, free_address, service
+from processes import await_cameras, free_address, service
 from report import figure, heading
 from saturation import LAG_TARGET_S, Load, saturate
 
@@ -46,7 +46,7 @@ def trial(inputs: Inputs, cameras: int, seconds: float) -> tuple[Load, float, li
                 lags_s[message.source].append(time.monotonic() - message.frames / FPS)
         cores = (running.cpu_s() - before_s) / (running.age_s - began_s)
         memory_mb = running.memory_mb()
-        largest_mb = max(each.memory_info().rss for each in running.family()) / MB
+        largest_mb = max(running.sizes_mb())
     load = Load(
         dropped=dropped(statuses) - dropped(early),
         delay_ms=np.percentile([status.worst_delay_ms for status in statuses], 99),

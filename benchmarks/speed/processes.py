@@ -66,13 +66,16 @@ class Running:
     def cpu_s(self) -> float:
         return sum(sum(each.cpu_times()[:4]) for each in self.family())  # with its ended children
 
-    def memory_mb(self) -> float:
-        """Resident sizes added up, so a library counts once for each process that shares it."""
-        total = 0
+    def sizes_mb(self) -> list[float]:
+        """Resident, so in their sum a library counts once for each process that shares it."""
+        sizes = []
         for each in self.family():
             with suppress(psutil.NoSuchProcess):
-                total += each.memory_info().rss
-        return total / MB
+                sizes.append(each.memory_info().rss / MB)
+        return sizes
+
+    def memory_mb(self) -> float:
+        return sum(self.sizes_mb())
 
     def check(self) -> None:
         assert self.popen.poll() is None, f"it ended early: {self.errors.read_text()}"
@@ -105,6 +108,7 @@ class Usage:
     cpu_s: float
     wall_s: float
     peak_mb: float
+    largest_mb: float  # of one process
     output: str
 
     @property
@@ -114,17 +118,18 @@ class Usage:
 
 def run(*command: object) -> Usage:
     """Run a command to its end, which must be a good one."""
-    before_s, peak_mb = _children_cpu_s(), 0.0
+    before_s, peak_mb, largest_mb = _children_cpu_s(), 0.0, 0.0
     with Running(*command) as running:
         while True:
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
                 status = running.popen.wait(SAMPLE_S)
                 break
             assert running.age_s < PATIENCE_S, f"gave up on {command}"
-            peak_mb = max(peak_mb, running.memory_mb())
+            sizes_mb = running.sizes_mb()
+            peak_mb, largest_mb = max(peak_mb, sum(sizes_mb)), max([largest_mb, *sizes_mb])
         assert status == 0, running.errors.read_text()
         cpu_s = _children_cpu_s() - before_s
-        return Usage(cpu_s, running.age_s, peak_mb, running.output.read_text())
+        return Usage(cpu_s, running.age_s, peak_mb, largest_mb, running.output.read_text())
 
 
 def replay(*arguments: object) -> Usage:

@@ -23,5 +23,5 @@ def measure(inputs: Inputs) -> None:
             video = inputs.webcam(seconds * share, size)
             cost_ms, usage = steady_ms(inputs, [video], command)
             assert Video.at(written).frames == video.frames, f"{written.name} lacks frames"
-            label = f"`{name}`, {video.frames:,} frames of {size}, in {usage.peak_mb:.0f} MB"
-            figure(label, cost_ms, "ms a frame")
+            figure(f"`{name}`, {video.frames:,} frames of {size}", cost_ms, "ms a frame")
+            figure("its largest process", usage.largest_mb, "MB")
