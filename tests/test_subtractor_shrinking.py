@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from rooms import draw_figure, draw_room
 
-from rtdetect.capture.decoding import open_file
-from rtdetect.capture.shrinking import BT601, Shrinker
+from rtdetect.capture.decoding import BT601, open_file
+from rtdetect.capture.shrinking import Shrinker
 
 
 def averaged(plane: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
-from rtdetect.capture import images, shrinking
+from rtdetect.capture import images
 from rtdetect.capture.backlog import Backlog
 from rtdetect.capture.frames import NOMINAL_STEP_S, Channels, Frame, Picture
 from rtdetect.capture.integrity import broken_stamp, is_cut_off
@@ -44,7 +44,8 @@ PLANAR_FORMATS = {f"yuv{full}{kind}p" for full in ("", "j") for kind in (420, 42
 # FFmpeg's numbers for colour spaces. It takes one that is unspecified for BT.601.
 UNSPECIFIED_SPACE = 2
 SCALABLE_SPACES = {0, 1, UNSPECIFIED_SPACE, 4, 5, 6, 7, 9}
-MATRICES = {1: shrinking.BT709} | dict.fromkeys((UNSPECIFIED_SPACE, 5, 6), shrinking.BT601)
+BT601, BT709 = (0.299, 0.114), (0.2126, 0.0722)  # the shares of red and of blue in luma
+MATRICES = {1: BT709} | dict.fromkeys((UNSPECIFIED_SPACE, 5, 6), BT601)
 
 Reformatters = defaultdict[tuple[Size, str], VideoReformatter]
 
@@ -108,6 +109,8 @@ def _shrunk(frame: av.VideoFrame, size: Size) -> Channels | None:
     luma, blueness, redness = frame.planes
     if luma.line_size < 0:  # stored from the bottom up
         return None
+    import rtdetect.capture.shrinking as shrinking  # here, since whole pictures need no numba
+
     full_range = frame.color_range == ColorRange.JPEG or pixels.startswith("yuvj")
     chroma = blueness.width, blueness.height
     return shrinking.shrinker(whole, chroma, size, matrix, full_range).apply(

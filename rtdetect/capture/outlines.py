@@ -1,12 +1,15 @@
 """People's outlines, for the page and the annotated video."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from rtdetect.capture.scene import Cut
 from rtdetect.zones import Point
+
+if TYPE_CHECKING:
+    from rtdetect.capture.scene import Cut
 
 SMOOTHING_PX = 0.8
 
@@ -21,7 +24,7 @@ class Outline:
     overlapped: bool
 
 
-def outlines(cut: Cut) -> list[Outline]:
+def outlines(cut: "Cut") -> list[Outline]:
     size = np.array(cut.foreground.pieces.shape[::-1])
     found = []
     for person in cut.people:

@@ -15,7 +15,6 @@ Bytes = NDArray[np.uint8]  # (row, column); a decoder pads its rows
 Taps = NDArray[np.uint16]  # row 0 has each pixel's first source pixel, the others its weights
 Matrix = tuple[float, float]  # the shares of red and of blue in luma
 
-BT601, BT709 = (0.299, 0.114), (0.2126, 0.0722)
 KEPT_LAYOUTS = 128
 LANES = 4  # rows that share a 64-bit word, and so each look-up and multiplication
 TAPS_AT_ONCE = 3
@@ -141,4 +140,4 @@ def _byte(level: np.float32) -> np.int32:
 def warm_up() -> None:
     """Compile or load the kernels, so that the first frame does not wait for them."""
     plane = np.zeros((2, 2), np.uint8)
-    Shrinker((2, 2), (2, 2), (1, 1), BT601, full_range=True).apply(plane, plane, plane)
+    Shrinker((2, 2), (2, 2), (1, 1), (0.3, 0.1), full_range=True).apply(plane, plane, plane)

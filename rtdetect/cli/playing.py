@@ -29,7 +29,6 @@ from rtdetect.sources import (
 from rtdetect.stream.child import BAD_INPUT_STATUS, INTERRUPTED_STATUS, stop_on_signals
 from rtdetect.stream.jobs import CaptureJob, Playlist, WorkerJob
 from rtdetect.stream.sockets import ANY_LOOPBACK_PORT
-from rtdetect.stream.startup import load_numba
 
 if TYPE_CHECKING:
     from rtdetect.capture.encoding import VideoWriter
@@ -179,7 +178,6 @@ def _writer(output: Path, sources: list[Source], endless: bool) -> "VideoWriter"
 def _annotate(
     capture: CaptureJob, events: list[Event], writer: "VideoWriter", stop: threading.Event
 ) -> None:
-    load_numba()
     from rtdetect.outputs.annotate import Stopped, annotate
 
     try:

@@ -6,7 +6,7 @@ This is a second pass, once the events are known, so a label spans its whole mov
 import contextlib
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +15,12 @@ import numpy as np
 
 from rtdetect.capture.encoding import VideoWriter
 from rtdetect.capture.frames import NOMINAL_STEP_S, Frame, Picture, fitted
-from rtdetect.capture.outlines import Outline, outlines
-from rtdetect.capture.scene import Cut, Step, follow
+from rtdetect.capture.outlines import Outline
 from rtdetect.errors import InputError
 from rtdetect.events import Event
 from rtdetect.outputs.terminal import label
 from rtdetect.sources import Source
+from rtdetect.stream.outlining import Outliner
 from rtdetect.stream.playback import Playback
 from rtdetect.zones import Size
 
@@ -36,7 +36,7 @@ class Stopped(Exception):
 
 
 def annotate(
-    sources: Iterable[Source],
+    sources: Sequence[Source],
     events: Iterable[Event],
     writer: VideoWriter,
     stop: threading.Event,
@@ -49,20 +49,23 @@ def annotate(
     for event in events:
         stories.setdefault(event.source, {}).setdefault(event.id, []).append(event)
     size, offset_s, clock_s = None, 0.0, 0.0
-    for source in sources:
-        captions = _Captions(stories.get(source.name, {}).values())
-        with contextlib.suppress(InputError):  # the first pass has reported it
-            playback = Playback(source, stop)
-            for frame, people in _outlined(source, playback, stop, segmenter):
-                size = size or _video_size(frame.size)
-                picture = frame.colour(_scaled(frame.size, size))
-                _draw(picture, people, captions.at(frame.time_s))
-                clock_s = offset_s + frame.time_s
-                writer.write(_padded(picture, size), clock_s)
-                progress(source.name, frame.time_s, playback.duration_s)
-        offset_s = clock_s + NOMINAL_STEP_S if size else 0.0
-        if stop.is_set():
-            raise Stopped
+    with contextlib.closing(Outliner(sources, segmenter)) as outliner:
+        for source in sources:
+            captions = _Captions(stories.get(source.name, {}).values())
+            found = outliner.next_source()
+            with contextlib.suppress(InputError):  # the first pass has reported it
+                playback = Playback(source, stop)
+                for frame, people in _outlined(playback, found):
+                    size = size or _video_size(frame.size)
+                    picture = frame.colour(_scaled(frame.size, size))
+                    _draw(picture, people, captions.at(frame.time_s))
+                    clock_s = offset_s + frame.time_s
+                    writer.write(_padded(picture, size), clock_s)
+                    progress(source.name, frame.time_s, playback.duration_s)
+            if stop.is_set():
+                raise Stopped
+            deque(found, maxlen=0)  # whatever is left of them
+            offset_s = clock_s + NOMINAL_STEP_S if size else 0.0
 
 
 class _Captions:
@@ -87,28 +90,16 @@ class _Captions:
 
 
 def _outlined(
-    source: Source, playback: Playback, stop: threading.Event, segmenter: Path | None
+    playback: Playback, found: Iterator[tuple[float, list[Outline]]]
 ) -> Iterator[tuple[Frame, list[Outline]]]:
     """Pair each frame with the newest outlines that are not later."""
     people: list[Outline] = []
-    with contextlib.closing(_cuts(source, stop, segmenter)) as cuts:
-        coming = next(cuts, None)
-        for frame in playback.frames:
-            assert isinstance(frame, Frame)
-            while coming and coming.foreground.time_s <= frame.time_s:
-                people, coming = outlines(coming), next(cuts, None)
-            yield frame, people
-
-
-def _cuts(
-    source: Source, stop: threading.Event, segmenter: Path | None
-) -> Generator[Cut, None, None]:
-    """The source's cuts, from a second decoder, or a second of pictures would wait for them."""
-    with contextlib.suppress(InputError):  # the frames before the fault are still to be drawn
-        frames = Playback(source, stop).frames
-        for step in follow(source, frames, segmenter=segmenter, flat_out=True):
-            assert isinstance(step, Step)
-            yield from step.cuts
+    coming = next(found, None)
+    for frame in playback.frames:
+        assert isinstance(frame, Frame)
+        while coming and coming[0] <= frame.time_s:
+            people, coming = coming[1], next(found, None)
+        yield frame, people
 
 
 def _video_size(size: Size) -> Size:

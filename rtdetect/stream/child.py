@@ -63,7 +63,7 @@ class Child:
     def answer(self) -> Any:
         """Wait for what the child passes to `reply`; None if it ends first."""
         assert self._process.stdout
-        with contextlib.suppress(EOFError):
+        with contextlib.suppress(EOFError, pickle.UnpicklingError):
             return pickle.load(self._process.stdout)
         return None
 

@@ -224,3 +224,12 @@ def test_a_frozen_reader_of_standard_output_costs_lines_and_not_time(monkeypatch
         assert "messages not printed" in caplog.text and not stop.is_set()
         os.close(reading)
         wait_for(stop.is_set)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_no_video_is_written_without_its_outlines(start, greeting, tmp_path, number):
+    replay = start("replay", "--fast", *[greeting] * 5, "--output", tmp_path / "out.mp4")
+    child(replay, "outlining").send_signal(number)
+    assert replay.finish() == 1
+    assert "the annotated video was not written" in replay.errors
+    assert not list(tmp_path.glob("out.mp4*"))
