@@ -34,7 +34,7 @@ from rtdetect.training.network import Schedule
 __all__ = ["Lesson", "leave_one_person_out", "rank", "teach"]
 
 MOST_ACTIVITIES = 100
-MOST_THREADS = 4  # each takes 30 MB
+MOST_THREADS = 4  # each takes about 20 MB
 REHEARSAL_ROUNDS, EPISODES_PER_ROUND = 16, 40
 TEACHING = Schedule(steps=650, batch_frames=1024, learning_rate=4e-4)
 # Telling clips apart needs no rehearsal, and so fewer steps.

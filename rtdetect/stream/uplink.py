@@ -59,13 +59,14 @@ class Uplink:
 
     def send(self, request: Request, *, may_drop: bool) -> None:
         """Wait for a busy worker, unless the request may be dropped or it is time to stop."""
-        parts, may_drop = pack_request(request), may_drop or self._stop.is_set()
+        parts = pack_request(request)
         while True:
+            may_drop = may_drop or self._stop.is_set()
             try:
                 send_parts(self._socket, parts, int(zmq.NOBLOCK) if may_drop else 0)
                 return
             except zmq.Again:
-                if may_drop or self._stop.is_set():
+                if may_drop:
                     return
 
     def wait_until_served(self) -> None:

@@ -235,10 +235,8 @@ def test_an_annotated_video_keeps_its_pace_after_a_file_that_is_cut_off(tmp_path
     whole, broken = tmp_path / "whole.mkv", tmp_path / "broken.mkv"
     write_video(whole, [np.zeros((48, 64, 3), np.uint8)] * 60, codec="ffv1")
     broken.write_bytes(whole.read_bytes()[: whole.stat().st_size * 3 // 4])
-    assert (
-        "cut off"
-        in run("replay", "--fast", broken, whole, "--output", tmp_path / "out.mp4", status=2).stderr
-    )
+    done = run("replay", "--fast", broken, whole, "--output", tmp_path / "out.mp4", status=2)
+    assert "cut off" in done.stderr
     times_s = [time_s for time_s, _ in decoded(tmp_path / "out.mp4", "gray")]
     assert len(times_s) > 70
     assert np.diff(times_s).min() > 0.5 / FPS
